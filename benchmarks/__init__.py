@@ -1,0 +1,1 @@
+"""Accuracy and speed, measured. Run each module with `python -m benchmarks.NAME`."""

@@ -1,0 +1,7 @@
+"""What is worth telling the operator (pure rules), and getting it to them."""
+
+from pitwatch.alerts.board import AlertBoard
+from pitwatch.alerts.courier import Courier, destinations_of
+from pitwatch.alerts.rules import BurstFacts, Kind, burst_alerts
+
+__all__ = ["AlertBoard", "BurstFacts", "Courier", "Kind", "burst_alerts", "destinations_of"]

@@ -1,0 +1,11 @@
+"""Which files exist, whether they are finished, and where they belong. Nothing here writes to the capture folder.
+
+`capture.decode` is imported by name, so that only worker processes load the image libraries.
+"""
+
+from pitwatch.capture.folder import CaptureFolder, mark_as_output
+from pitwatch.capture.places import place_of
+from pitwatch.capture.waiting import Waiting, WaitingFile
+from pitwatch.capture.watcher import Hint, Watcher
+
+__all__ = ["CaptureFolder", "Hint", "Waiting", "WaitingFile", "Watcher", "mark_as_output", "place_of"]

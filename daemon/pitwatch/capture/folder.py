@@ -1,0 +1,112 @@
+"""The capture folder as it is now. A file is named by its path below the folder, as bytes, with `/`."""
+
+import os
+import stat
+from collections import deque
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pitwatch.records import Signature, as_text
+
+# Vendors' formats count as frames, so that they are reported as unreadable and not passed over.
+_FRAME_SUFFIXES = (b".png", b".tif", b".tiff", b".bmp", b".jpg", b".jpeg", b".czi", b".nd2", b".lif")
+_HIDDEN_PREFIXES = (b".", b"~$", b"$RECYCLE.BIN", b"System Volume Information", b"@eaDir", b"__MACOSX", b"lost+found")
+_OUTPUT_MARKER = ".pitwatch-output"
+
+
+def mark_as_output(folder: Path) -> None:
+    """Create a folder for Pitwatch's own files, which is never searched for frames."""
+    if not folder.exists():
+        folder.mkdir(parents=True)
+        (folder / _OUTPUT_MARKER).touch()
+
+
+@dataclass
+class Scan:
+    frames: dict[bytes, Signature] = field(default_factory=dict)
+    ignored: int = 0
+    closed_folders: list[str] = field(default_factory=list)  # that could not be listed
+
+
+class CaptureFolder:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.name = as_text(os.fsencode(Path(os.path.normpath(root)).name)) or "capture"
+
+    def locate(self, path: bytes) -> Path:
+        return self.root / os.fsdecode(path)
+
+    def identity(self) -> tuple[int, int]:
+        """Changes when the folder is replaced. Raises OSError when it cannot be listed."""
+        os.scandir(self.root).close()
+        status = self.root.stat()
+        return status.st_dev, status.st_ino
+
+    def mount_point(self) -> Path:
+        real = self.root.resolve()
+        return next(folder for folder in (real, *real.parents) if os.path.ismount(folder) or folder == folder.parent)
+
+    def signature(self, path: bytes) -> Signature | None:
+        """None if there is no such file. Raises OSError when that cannot be told."""
+        try:
+            return _signature(self.locate(path).stat())
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def frame_path(self, absolute: str | bytes) -> bytes | None:
+        """The name of the frame at an absolute path, or None if a scan would not take it."""
+        location = Path(os.fsdecode(absolute))
+        if not location.is_relative_to(self.root):
+            return None
+        relative = location.relative_to(self.root)
+        path = os.fsencode(relative.as_posix())
+        if not path.lower().endswith(_FRAME_SUFFIXES) or any(map(_is_hidden, path.split(b"/"))):
+            return None
+        ours = any(os.path.lexists(self.root / folder / _OUTPUT_MARKER) for folder in relative.parents[:-1])
+        return None if ours else path
+
+    def scan(self) -> Scan:
+        """Each folder is visited once, under its real name if it also has a link."""
+        scan = Scan()
+        visited: set[tuple[int, int]] = set()
+        folders = deque([b""])
+        while folders:
+            prefix = folders.popleft()
+            try:
+                status = self.locate(prefix).stat()
+                if status.st_ino and (status.st_dev, status.st_ino) in visited:
+                    continue
+                visited.add((status.st_dev, status.st_ino))
+                entries = sorted(os.scandir(os.fsencode(self.locate(prefix))), key=lambda entry: entry.name)
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError:
+                scan.closed_folders.append(as_text(prefix))
+                continue
+            if not prefix or all(entry.name != _OUTPUT_MARKER.encode() for entry in entries):
+                for entry in entries:
+                    _sort_entry(entry, prefix + entry.name, scan, folders)
+        return scan
+
+
+def _sort_entry(entry: os.DirEntry[bytes], path: bytes, scan: Scan, folders: deque[bytes]) -> None:
+    try:
+        if _is_hidden(entry.name):
+            scan.ignored += 1
+        elif entry.is_dir():
+            (folders.append if entry.is_symlink() else folders.appendleft)(path + b"/")
+        # Not `entry.stat`: Windows lists stale sizes for files that are still open.
+        elif path.lower().endswith(_FRAME_SUFFIXES) and (signature := _signature(os.stat(entry.path))):  # noqa: PTH116
+            scan.frames[path] = signature
+        else:
+            scan.ignored += 1
+    except OSError:
+        scan.ignored += 1
+
+
+def _is_hidden(name: bytes) -> bool:
+    return name.startswith(_HIDDEN_PREFIXES)
+
+
+def _signature(status: os.stat_result) -> Signature | None:
+    return Signature(status.st_size, status.st_mtime_ns, status.st_ctime_ns) if stat.S_ISREG(status.st_mode) else None

@@ -1,0 +1,111 @@
+"""Chip summaries, worked out when asked for and kept until the chip changes."""
+
+import contextlib
+import json
+import sqlite3
+import threading
+from collections import OrderedDict
+from dataclasses import asdict, replace
+from importlib.metadata import version
+from typing import Any
+
+from pitwatch.alerts import Kind
+from pitwatch.physics import ChipViews, View, counted_pits, summarise
+from pitwatch.records import Table, Verdict, hash_of
+from pitwatch.settings import Settings
+from pitwatch.store import Database, alerts, bursts, chips, frames, get_meta, transaction
+from pitwatch.store.database import Row, update
+
+_CHIPS_IN_MEMORY = 4
+_BLENDING = (Kind.RADII_DISAGREE, Kind.OVERWRITTEN)
+
+
+class Summaries:
+    """Safe to share between threads."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        basis = f"{version('pitwatch')} {settings.histogram} {settings.pits}"
+        self._basis = hash_of(basis.encode())[:12]
+        self._matched: OrderedDict[str, ChipViews] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def of(self, db: Database, chip: Row) -> dict[str, Any]:
+        """The chip as the API gives it."""
+        key = f"{self._basis} {chip['revision']}"
+        if chip["summary_key"] == key:
+            summary: dict[str, Any] = json.loads(chip["summary"])
+        else:
+            with self._lock, transaction(db, reading=True):
+                summary = self._summarise(db, chip["id"])
+            with contextlib.suppress(sqlite3.OperationalError):  # only a cache
+                update(db, "chips", chip["id"], {"summary": json.dumps(summary), "summary_key": key})
+        blending = [alert for alert in alerts.active_of_chip(db, chip["id"]) if alert["kind"] in _BLENDING]
+        summary["warnings"] += [{"kind": alert["kind"], "message": alert["message"]} for alert in blending]
+        summary["warnings"] += _outdated_warning(summary["analyses"], get_meta(db, "analysis"))
+        about = {column: chip[column] for column in ("id", "series", "role", "last_frame_at")}
+        return about | summary | {"enough": self._enough(summary)}
+
+    def all(self, db: Database, limit: int = -1) -> list[dict[str, Any]]:
+        return [self.of(db, chip) for chip in chips.newest_first(db, limit)]
+
+    def pits_by_frame(self, db: Database, chip: str) -> list[tuple[Row, Table]]:
+        """The pits in the chip's histogram, with the frame that each was taken from."""
+        with self._lock, transaction(db, reading=True):
+            measured = {frame["measurement_id"]: frame for frame in frames.measured_of_chip(db, chip)}
+            counted = counted_pits(self._views(db, chip, list(measured.values())), self._settings.histogram)
+        return [(measured[view_id], pits) for view_id, pits in counted.items()]
+
+    def sharper_views(self, db: Database, frame: Row) -> list[Row]:
+        """The good frames that show some of this one's pits more sharply."""
+        with self._lock, transaction(db, reading=True):
+            measured = frames.measured_of_chip(db, frame["chip"])
+            views = self._views(db, frame["chip"], measured)
+            sharper = {other for view in views if view.id == frame["measurement_id"] for other in view.takeovers}
+        return [each for each in measured if each["measurement_id"] in sharper and each["verdict"] == Verdict.GOOD]
+
+    def _summarise(self, db: Database, chip: str) -> dict[str, Any]:
+        measured = frames.measured_of_chip(db, chip)
+        included = [burst for burst in bursts.of_chip(db, chip) if not burst["excluded"]]
+        counts = {bursts.label(burst): frames.counts(db, burst["id"]) for burst in included}
+        summary = asdict(
+            summarise(self._views(db, chip, measured), counts, self._settings.histogram, self._settings.pits)
+        )
+        scales = {burst["um_per_px"] for burst in included if counts[bursts.label(burst)]} - {None}
+        if len(scales) > 1:
+            message = "Its bursts were taken at different scales, so their radii do not belong in one histogram."
+            summary["warnings"].append({"kind": "mixed_scales", "message": f"{message} Move or exclude some."})
+        scale = scales.pop() if len(scales) == 1 else None
+        return summary | {"um_per_px": scale, "analyses": frames.analyses_of_chip(db, chip)}
+
+    def _views(self, db: Database, chip: str, measured: list[Row]) -> list[View]:
+        """Only frames that are new since the last call are loaded and matched."""
+        matched = self._matched.setdefault(chip, ChipViews())
+        self._matched.move_to_end(chip)
+        if len(self._matched) > _CHIPS_IN_MEMORY:
+            self._matched.popitem(last=False)
+        labels = {burst["id"]: bursts.label(burst) for burst in bursts.of_chip(db, chip)}
+        views = []
+        for frame in measured:
+            if (view := matched.views.get(frame["measurement_id"])) is None:
+                view = View(frame["measurement_id"], "", frame["content_hash"], frames.reading_of(db, frame))
+                matched.add(view)
+            if view.reading.verdict != frame["verdict"]:
+                view.reading = replace(view.reading, verdict=Verdict(frame["verdict"]))
+            view.burst = labels[frame["burst_id"]]
+            views.append(view)
+        return views
+
+    def _enough(self, summary: dict[str, Any]) -> dict[str, Any]:
+        wanted = self._settings.enough
+        reached = summary["pits"] >= wanted.pits and summary["fields"] >= wanted.frames
+        return {"pits": wanted.pits, "frames": wanted.frames, "reached": reached}
+
+
+def _outdated_warning(analyses: dict[str, int], current: str | None) -> list[dict[str, str]]:
+    outdated = sum(count for analysis, count in analyses.items() if analysis != current)
+    if not outdated:
+        return []
+    mixed = ", and are mixed with frames read otherwise" if len(analyses) > 1 else ""
+    message = f"{outdated} frames were read with an earlier model or search range{mixed}."
+    return [{"kind": "outdated", "message": f"{message} `pitwatch reanalyse` redoes those whose files remain."}]

@@ -1,0 +1,68 @@
+"""What the commands share: options, logging and exit statuses."""
+
+import contextlib
+import io
+import signal
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Annotated, NoReturn, TypeVar
+
+import typer
+
+INCOMPLETE, WRONG_USAGE = 1, 2
+
+CaptureDir = Annotated[Path | None, typer.Argument(help="Where the microscope saves its frames.")]
+Item = TypeVar("Item")
+Config = Annotated[Path | None, typer.Option("--config", metavar="FILE", help="A settings file (TOML).")]
+State = Annotated[Path | None, typer.Option("--state", metavar="DIR", help="Where results are kept.")]
+ModelFolder = Annotated[Path | None, typer.Option("--model", metavar="DIR", help="A model other than the shipped one.")]
+Port = Annotated[int | None, typer.Option("--port", help="The status page's port.  [default: 8039]")]
+
+
+def fail(message: str, status: int = WRONG_USAGE) -> NoReturn:
+    typer.echo(message, err=True)
+    raise typer.Exit(status)
+
+
+@contextlib.contextmanager
+def command_session() -> Iterator[None]:
+    """Send logs to standard error, and turn the user's mistakes into messages."""
+    import logging
+
+    import structlog
+
+    from pitwatch.pipeline import WorkerStartError
+    from pitwatch.settings import SettingsError
+    from pitwatch.store import StateError
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    terminal = sys.stderr.isatty()
+    structlog.configure(
+        processors=[
+            structlog.processors.add_log_level,
+            structlog.processors.TimeStamper("%H:%M:%S" if terminal else "iso", utc=not terminal),
+            structlog.dev.ConsoleRenderer(sort_keys=False, pad_event_to=8, repr_native_str=True)
+            if terminal
+            else structlog.processors.JSONRenderer(),
+        ],
+        wrapper_class=structlog.make_filtering_bound_logger(logging.INFO),
+        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+    )
+    try:
+        yield
+    except (SettingsError, StateError, WorkerStartError) as error:
+        fail(str(error))
+
+
+def with_progress(items: Iterable[Item], description: str, total: int) -> Iterable[Item]:
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(items, description, total, console=Console(stderr=True))
+
+
+def on_stop_signal(stop: Callable[[], None]) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop())

@@ -1,0 +1,93 @@
+"""Looking up frames by their pattern of pits.
+
+The step from a pit to a neighbour is the same in every view of a field. Frames that share several steps, all at one
+shift, are worth comparing in full; the others are never looked at, so a large chip costs little more than a small one.
+"""
+
+import numpy as np
+
+from pitwatch.physics.neighbours import close_pairs, expand_ranges
+from pitwatch.records import Indices, Points, Table
+
+_NEIGHBOURS = 6
+_MOST_STEPS = 400
+_STEP_TOLERANCE_PX = 1.5
+_SHIFT_TOLERANCE_PX = 4.0
+_CELL_PX = 2 * _STEP_TOLERANCE_PX
+_LEAST_STILL_SHARE = 0.15  # of steps; dust on the camera gives every frame a few votes for no shift at all
+
+_STEP = np.dtype([("cell", "i8"), ("frame", "i8"), ("start", "c8"), ("step", "c8")])
+
+
+class PatternIndex:
+    def __init__(self) -> None:
+        # New frames go to a short table that is merged into the long one now and then.
+        self._long = self._short = np.zeros(0, _STEP)
+        self._long_cells = self._long["cell"]
+        self._step_counts: dict[int, int] = {}
+
+    def add(self, frame: int, centres: Points) -> list[tuple[int, complex]]:
+        """Index a frame. Returns earlier frames that may show the same pits, each with the shift from this to it."""
+        starts, steps = _steps(centres)
+        self._step_counts[frame] = len(steps)
+        candidates = self._candidates(starts, steps)
+        entries = np.zeros(len(steps), _STEP)
+        entries["cell"], entries["frame"], entries["start"], entries["step"] = _cell(steps), frame, starts, steps
+        self._short = _merge(self._short, entries[np.argsort(entries["cell"])])
+        if len(self._short) > 20_000:
+            self._long, self._short = _merge(self._long, self._short), self._short[:0]
+            self._long_cells = self._long["cell"].copy()
+        return candidates
+
+    def _candidates(self, starts: Points, steps: Points) -> list[tuple[int, complex]]:
+        # A step may have been indexed from either end, and may have fallen just over a cell's edge.
+        own_count = len(steps)
+        corners = _STEP_TOLERANCE_PX * np.array([[1 + 1j], [1 - 1j], [-1 + 1j], [-1 - 1j]])
+        starts, steps = np.r_[starts, starts + steps], np.r_[steps, -steps]
+        cells = _cell(steps + corners).ravel()
+        found_frames, found_shifts = [], []
+        for table, keys in ((self._long, self._long_cells), (self._short, self._short["cell"].copy())):
+            probe, row = expand_ranges(np.searchsorted(keys, cells), np.searchsorted(keys, cells, "right"))
+            hits, own = table[row], probe % max(len(steps), 1)
+            alike = np.abs(hits["step"] - steps[own]) < _STEP_TOLERANCE_PX
+            found_frames.append(hits["frame"][alike])
+            found_shifts.append((hits["start"] + hits["step"] / 2 - starts[own] - steps[own] / 2)[alike])
+        frames, shifts = np.concatenate(found_frames), np.concatenate(found_shifts)
+
+        voter, _ = close_pairs(shifts + frames * 1e5, _SHIFT_TOLERANCE_PX)
+        votes = np.bincount(voter, minlength=len(frames)) + 1
+        order = np.lexsort((np.abs(shifts), -votes))
+        order = order[votes[order] >= 2]
+        return [
+            (int(frames[best]), complex(shifts[best]))
+            for best in order[np.unique(frames[order], return_index=True)[1]]
+            if abs(shifts[best]) > _SHIFT_TOLERANCE_PX
+            or votes[best] >= _LEAST_STILL_SHARE * min(own_count, self._step_counts[int(frames[best])])
+        ]
+
+
+def _steps(centres: Points) -> tuple[Points, Points]:
+    """From each pit to its nearest neighbours, each pair once."""
+    count = len(centres)
+    if count < 2:
+        return centres[:0], centres[:0]
+    spacing = np.sqrt((np.ptp(centres.real) + 1) * (np.ptp(centres.imag) + 1) / count)
+    first, second = close_pairs(centres, 2.2 * spacing if count > 30 else np.inf)
+    order = np.lexsort((np.abs(centres[first] - centres[second]), first))
+    first, second = first[order], second[order]
+    nearest = np.arange(len(first)) - np.searchsorted(first, first) < _NEIGHBOURS
+    first, second = np.divmod(
+        np.unique((np.minimum(first, second) * count + np.maximum(first, second))[nearest]), count
+    )
+    steps = centres[second] - centres[first]
+    # Too many are thinned by direction, which picks the same ones in every view.
+    kept = np.argsort(np.abs(np.sin(2 * np.angle(steps) - 1)), kind="stable")[:_MOST_STEPS]
+    return centres[first[kept]], steps[kept]
+
+
+def _cell(steps: Points) -> Indices:
+    return np.asarray(np.floor(steps.real / _CELL_PX) * 2**20 + np.floor(steps.imag / _CELL_PX), np.int64)
+
+
+def _merge(table: Table, entries: Table) -> Table:
+    return np.insert(table, np.searchsorted(table["cell"], entries["cell"]), entries)

@@ -1,0 +1,34 @@
+"""What a worker can be asked for. Any job may raise OSError."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from pitwatch.records import FileResult, Reading
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Job(Generic[Result]):
+    file: Path
+
+
+@dataclass(frozen=True)
+class AnalyseFile(Job[FileResult]):
+    known_hash: str | None = None  # content that needs no second reading
+
+
+@dataclass(frozen=True)
+class MeasureAccepted(Job[Reading]):
+    content_hash: str
+    page: int
+
+
+@dataclass(frozen=True)
+class MakePreview(Job[bytes]):
+    """A JPEG no wider than `width_px`."""
+
+    content_hash: str
+    page: int
+    width_px: int

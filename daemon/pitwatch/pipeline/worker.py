@@ -1,0 +1,72 @@
+"""The inside of a worker process. Only here are images decoded and the model run."""
+
+import errno
+import itertools
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import cv2
+
+from pitwatch.capture.decode import UnreadableError, decode, read_bytes
+from pitwatch.pipeline.jobs import AnalyseFile, Job, MakePreview, MeasureAccepted
+from pitwatch.records import FileResult, Image, Reading, hash_of
+from pitwatch.settings import PitSettings
+from pitwatch.vision import load_model, measure_regardless, read_frame
+
+
+class Worker:
+    def __init__(self, model_folder: Path | None, search: PitSettings) -> None:
+        cv2.setNumThreads(1)
+        self.model, self._search = load_model(model_folder), search
+
+    def do(self, job: Job[Any]) -> object:
+        match job:
+            case AnalyseFile():
+                return self._analyse(job)
+            case MeasureAccepted():
+                return measure_regardless(_stored_frame(job), self.model, self._search)
+            case MakePreview():
+                frame = _stored_frame(job)
+                shrink = min(1, job.width_px / frame.shape[1])
+                size = job.width_px if shrink < 1 else frame.shape[1], max(1, round(frame.shape[0] * shrink))
+                preview = cv2.resize(frame, size, interpolation=cv2.INTER_AREA)
+                return cv2.imencode(".jpg", preview, [cv2.IMWRITE_JPEG_QUALITY, 92 if shrink == 1 else 80])[1].tobytes()
+        raise TypeError(job)
+
+    def _analyse(self, job: AnalyseFile) -> FileResult:
+        seconds = dict.fromkeys(("read", "decode", "analyse"), 0.0)
+        content_hash, readings = "", []
+        try:
+            with _timing(seconds, "read"):
+                content = read_bytes(job.file)
+                content_hash = hash_of(content)
+            if content_hash == job.known_hash:
+                return FileResult(content_hash, [])
+            with _timing(seconds, "decode"):
+                for frame in decode(content):
+                    with _timing(seconds, "analyse"):
+                        readings.append(read_frame(frame, self.model, self._search))
+            seconds["decode"] -= seconds["analyse"]
+        except UnreadableError as error:
+            return FileResult(content_hash, [*readings, Reading.unreadable(str(error))])
+        return FileResult(content_hash, readings, seconds)
+
+
+def _stored_frame(job: MeasureAccepted | MakePreview) -> Image:
+    try:
+        content = read_bytes(job.file)
+        if hash_of(content) == job.content_hash:
+            return next(itertools.islice(decode(content), job.page, None))
+    except UnreadableError as error:
+        raise OSError(errno.EIO, str(error)) from error
+    raise OSError(errno.ENOENT, "The file has changed since it was read")
+
+
+@contextmanager
+def _timing(seconds: dict[str, float], stage: str) -> Iterator[None]:
+    started = time.perf_counter()
+    yield
+    seconds[stage] += time.perf_counter() - started

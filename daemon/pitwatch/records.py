@@ -1,0 +1,125 @@
+"""The plain data that passes between the layers."""
+
+import hashlib
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Image = NDArray[np.uint8]
+Floats = NDArray[np.floating[Any]]
+Points = NDArray[np.complexfloating[Any, Any]]  # x + iy
+Indices = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+Table = NDArray[Any]  # a structured array, one row a pit
+
+MIN_PITS = 5  # a sharp frame with fewer is empty
+FOCUS_GRID = (6, 8)  # rows and columns of the regions whose focus is judged apart
+
+
+class Verdict(StrEnum):
+    GOOD = "good"
+    MARK = "mark"
+    DARK = "dark"
+    CROWDED = "crowded"
+    EMPTY = "empty"
+    BLURRED = "blurred"
+    UNREADABLE = "unreadable"
+
+
+MEASURED_VERDICTS = (Verdict.GOOD, Verdict.EMPTY)
+
+
+class Polarity(StrEnum):
+    WHITE = "white"
+    BLACK = "black"
+
+
+class Role(StrEnum):
+    CALIBRATION = "calibration"
+    SHOT = "shot"
+    BLANK = "blank"
+
+
+# Lengths are pixels, and (0, 0) is the centre of the top-left pixel. This layout is also the stored one.
+PIT = np.dtype(
+    [
+        ("x", "<f4"),
+        ("y", "<f4"),
+        ("radius", "<f4"),  # geometric mean of the semi-axes
+        ("semi_major", "<f4"),
+        ("semi_minor", "<f4"),
+        ("angle_deg", "<f4"),  # of the major axis, from +x towards +y
+        ("contrast", "<f4"),  # 1 - darkest part / surroundings
+        ("edge_width", "<f4"),
+        ("fit_error", "<f4"),  # RMS distance of the edge from the ellipse
+        ("score", "<f4"),  # the finder's belief that this is a pit
+        ("white", "?"),
+        ("overlaps", "?"),
+        ("cut", "?"),  # by the frame's border
+        ("in_focus", "?"),
+    ]
+)
+
+
+def usable(pits: Table) -> Mask:
+    """The pits whose radius can be trusted."""
+    return np.asarray(pits["in_focus"] & ~pits["cut"])
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What was made of one frame."""
+
+    verdict: Verdict
+    confidence: float
+    reason: str
+    width: int = 0
+    height: int = 0
+    pits: Table = field(default_factory=lambda: np.zeros(0, PIT))
+    oversize_pits: int = 0  # seen, but larger than the search range
+    polarity: Polarity | None = None
+    edge_width_px: float | None = None  # None where there was no edge to judge focus by
+    sharp_regions: Mask = field(default_factory=lambda: np.zeros(FOCUS_GRID, bool))
+    scores: dict[str, float] = field(default_factory=dict)  # the classifier's, by class
+
+    @classmethod
+    def unreadable(cls, cause: str) -> "Reading":
+        return cls(Verdict.UNREADABLE, 1.0, cause)
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a file belongs. Without a burst folder `burst` is None, and pauses decide."""
+
+    series: str
+    chip: str
+    burst: str | None
+
+
+class Signature(NamedTuple):
+    """What a file looks like from outside. A change means that it must be read again."""
+
+    size: int
+    modified_ns: int
+    changed_ns: int
+
+
+@dataclass(frozen=True)
+class FileResult:
+    """A file's readings, one a page. There are none when its content was already known."""
+
+    content_hash: str
+    readings: list[Reading]
+    stage_seconds: dict[str, float] = field(default_factory=dict)
+
+
+def hash_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def as_text(path: bytes) -> str:
+    """A path for showing. Bytes that are not UTF-8 appear as escapes."""
+    return path.decode(errors="backslashreplace")

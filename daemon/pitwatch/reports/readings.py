@@ -1,0 +1,29 @@
+"""One frame's reading as JSON."""
+
+from typing import Any
+
+import numpy as np
+
+from pitwatch.records import PIT, Reading, Table, usable
+
+
+def pit_records(pits: Table) -> list[dict[str, Any]]:
+    names = PIT.names or ()
+    columns = (pits[name] if pits[name].dtype == bool else np.round(pits[name].astype(float), 3) for name in names)
+    return [dict(zip(names, row, strict=True)) for row in zip(*(column.tolist() for column in columns), strict=True)]
+
+
+def reading_record(reading: Reading) -> dict[str, Any]:
+    """`pits` holds only those whose radius can be trusted."""
+    trusted = usable(reading.pits)
+    return {
+        "verdict": reading.verdict,
+        "confidence": round(reading.confidence, 3),
+        "reason": reading.reason,
+        "polarity": reading.polarity,
+        "width": reading.width,
+        "height": reading.height,
+        "edge_width_px": reading.edge_width_px and round(reading.edge_width_px, 2),
+        "pits": pit_records(reading.pits[trusted]),
+        "left_out": pit_records(reading.pits[~trusted]),
+    }

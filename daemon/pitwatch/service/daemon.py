@@ -1,0 +1,181 @@
+"""The parts put together, and the loop that drives them."""
+
+import contextlib
+import functools
+import queue
+import sqlite3
+import time
+from collections.abc import Callable
+from typing import Any, Self
+
+import structlog
+
+from pitwatch.alerts import AlertBoard, Courier, destinations_of
+from pitwatch.capture import CaptureFolder, Hint, WaitingFile, Watcher
+from pitwatch.chips import Summaries
+from pitwatch.pipeline import Recorder, WorkerPool
+from pitwatch.records import FileResult, Verdict, as_text, usable
+from pitwatch.service import systemd
+from pitwatch.service.bursts import BurstWatch
+from pitwatch.service.health import Health
+from pitwatch.service.intake import Intake
+from pitwatch.service.metrics import Metrics
+from pitwatch.service.state import claim_state
+from pitwatch.settings import Settings, SettingsError
+from pitwatch.store import alerts, frames, get_meta, set_meta, transaction
+from pitwatch.web import Backend, Pulse
+
+_UPKEEP_SECONDS = 0.25
+_MOST_LISTED = 10
+log = structlog.get_logger()
+
+
+class Daemon:
+    """A context manager. One thread enters it and calls `serve` or `run_once`; any may call `stop`."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.summaries = Summaries(settings)
+        self._folder = CaptureFolder(settings.capture.required_dir())
+        self._inbox: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._stopping = False
+        self._unreadable = 0
+
+    def __enter__(self) -> Self:
+        settings = self.settings
+        with contextlib.ExitStack() as stack:
+            self._destinations = destinations_of(settings.alerts)
+            self.db = stack.enter_context(claim_state(settings.state.dir, self._folder))
+            self._pool = stack.enter_context(WorkerPool(settings))
+            recorder = Recorder(self.db, self._folder, settings, self._pool.analysis)
+            recorder.follow_pattern()
+            set_meta(self.db, "analysis", self._pool.analysis)
+            known = frames.signatures(self.db)
+            self._intake = Intake(
+                self._folder, settings.capture, self._pool, recorder, known, self._inbox.put, self._on_result
+            )
+            self._mount_point = get_meta(self.db, "mount_point") or None
+            self._watcher = Watcher(
+                self._folder, known.copy, self._report, settings.capture.scan_seconds, self._mount_point
+            )
+            fingerprints = [destination.fingerprint for destination in self._destinations]
+            alerts.readdress(self.db, fingerprints)
+            self._board = AlertBoard(self.db, fingerprints)
+            self._courier = Courier(settings.state.dir, self._destinations)
+            self._bursts = BurstWatch(self.db, settings.burst, self.summaries, self._board)
+            self._health = Health(settings, self._intake, self._watcher, time.monotonic())
+            self._metrics = Metrics(settings.state.dir, self.summaries, self._pulse, self.db)
+            self._reported_troubles: dict[Any, str] | None = None
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def stop(self) -> None:
+        """Safe in a signal handler. A frame being read is read again at the next start."""
+        self._stopping = True
+        self._inbox.put(lambda: None)
+
+    def serve(self, on_ready: Callable[[str], None] = lambda url: None) -> None:
+        """Watch until stopped."""
+        from pitwatch.web.server import web_server  # slow to load, and `run_once` has no use for it
+
+        labels = {destination.fingerprint: destination.label for destination in self._destinations}
+        backend = Backend(
+            self.settings, self._folder, self.summaries, self._pool, self._metrics.registry, labels, self._pulse
+        )
+        self._stack.callback(self._watcher.stop)
+        self._stack.callback(self._courier.stop)
+        self._watcher.start()
+        self._work_until(time.monotonic())
+        with web_server(backend) as url:
+            self._courier.start()
+            log.info("watching", folder=str(self._folder.root), page=url, model=self._pool.model_version)
+            systemd.notify("READY=1")
+            on_ready(url)
+            while not self._stopping:
+                self._guarded(self._upkeep)
+                if self._watcher.alive:
+                    systemd.notify("WATCHDOG=1")
+                self._work_until(time.monotonic() + _UPKEEP_SECONDS)
+            systemd.notify("STOPPING=1")
+        log.info("stopped")
+
+    def run_once(self) -> list[str]:
+        """Process what is there. Returns what could not be processed."""
+        self._watcher.scan()
+        if self._watcher.problem:
+            raise SettingsError(self._watcher.problem)
+        self._work_until(time.monotonic())
+        while not self._stopping and any(file.failures < 4 for file in self._intake.waiting):
+            self._work_until(time.monotonic() + 0.05 + len(self._intake.waiting) / 5000)
+        if self._stopping:
+            return ["Stopped before the end."]
+        self._bursts.review([], time.monotonic(), time.time(), end_all=True)
+        self._courier.deliver_now()
+        failures = [f"{as_text(file.path)}: {file.trouble}" for file in self._intake.waiting]
+        failures += [f"The folder {folder} cannot be listed." for folder in self._watcher.last_scan.closed_folders]
+        return failures + [f"Unreadable files: {self._unreadable}."] * bool(self._unreadable)
+
+    def _work_until(self, deadline: float) -> None:
+        while not self._stopping:
+            now = time.monotonic()
+            with contextlib.suppress(queue.Empty):
+                self._guarded(self._inbox.get(timeout=max(0, deadline - now)))
+            self._guarded(lambda: self._intake.dispatch(time.monotonic()))
+            if now >= deadline:
+                return
+
+    def _guarded(self, work: Callable[[], None]) -> None:
+        """A full disk or a locked database passes. Files stay waiting, and the rest is done again."""
+        try:
+            work()
+        except sqlite3.OperationalError as error:
+            message = f"Results cannot be stored in {self.settings.state.dir}: {error}. No frame is lost meanwhile."
+            if self._health.store_error is None:
+                log.error("cannot store", cause=str(error))
+                self._courier.send_unstored("Pitwatch: cannot store", message)
+            self._health.store_error = message
+
+    def _upkeep(self) -> None:
+        now, wall_time = time.monotonic(), time.time()
+        self._health.check(self.db, now)
+        if self._health.troubles != self._reported_troubles or self._health.store_error:
+            with transaction(self.db):
+                set_meta(self.db, "last_write", str(wall_time))  # proves that the database can be written again
+                self._board.set(self._health.troubles, wall_time, why_unsent=_sent_already)
+            self._reported_troubles, self._health.store_error = self._health.troubles, None
+        if self._watcher.mounted_at not in (None, self._mount_point):
+            set_meta(self.db, "mount_point", str(self._watcher.mounted_at))
+            self._mount_point = self._watcher.mounted_at
+        self._bursts.review(self._intake.waiting, now, wall_time)
+
+    def _report(self, hints: list[Hint]) -> None:
+        def notice_all() -> None:
+            now = time.monotonic()
+            for hint in hints:
+                self._guarded(functools.partial(self._intake.notice, hint, now))
+
+        if hints:
+            self._inbox.put(notice_all)
+
+    def _on_result(self, file: WaitingFile, result: FileResult) -> None:
+        self._metrics.observe(result, None if file.found_at_start else time.monotonic() - file.still_since)
+        for reading in result.readings:
+            self._unreadable += reading.verdict is Verdict.UNREADABLE
+            pits = int(usable(reading.pits).sum())
+            log.info(
+                "frame", path=as_text(file.path), chip=file.place.chip, verdict=str(reading.verdict), pits=pits,
+                reason=reading.reason,
+            )  # fmt: skip
+
+    def _pulse(self) -> Pulse:
+        waiting, scan = list(self._intake.waiting), self._watcher.last_scan
+        held = [(as_text(file.path), file.trouble) for file in waiting if file.trouble]
+        held += [(folder, "The folder cannot be listed.") for folder in scan.closed_folders]
+        return Pulse(self._health.problem(), len(waiting), held[:_MOST_LISTED], scan.ignored, self._pool.model_version)
+
+
+def _sent_already(kind: str) -> str | None:
+    return "it was sent at once, as it could not be stored" if kind == "cannot_store" else None

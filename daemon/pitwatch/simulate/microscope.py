@@ -1,0 +1,125 @@
+"""Optics and camera: from a chip's transmission to the pixels of a file."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from pitwatch.records import Floats, Image
+from pitwatch.simulate.canvas import blur, log_uniform, mottle, ramp, stamp
+from pitwatch.simulate.debris import ghost, speck
+
+SHARP_STEPS = 2.0  # further from focus than this is truly blurred
+RADIUS_SHIFT_PX_PER_STEP = -0.6  # pits look larger on one side of focus and smaller on the other
+
+
+@dataclass(frozen=True)
+class Focus:
+    """How one exposure was focused. A step is about the least change an operator can see."""
+
+    steps: float = 0.0
+    tilt_steps: float = 0.0  # change from one side of the frame to the other
+    smear_px: float = 0.0
+    direction: float = 0.0  # of tilt and smear
+
+    def steps_at(self, x: Floats, y: Floats, width: int, height: int) -> Floats:
+        cos, sin = math.cos(self.direction), math.sin(self.direction)
+        across = ((x - width / 2) * cos + (y - height / 2) * sin) / (width * abs(cos) + height * abs(sin))
+        return np.asarray(self.steps + self.tilt_steps * across)
+
+
+@dataclass(frozen=True)
+class Microscope:
+    """Lengths are pixels at `scale` 1; a smaller scale shows the same chip on fewer pixels."""
+
+    width: int = 2048
+    height: int = 1536
+    scale: float = 1.0
+    blur_px: float = 1.0  # standard deviation, at best focus
+    blur_px_per_step: float = 1.2
+    fringe: float = 0.0  # the bright line beside edges, on one side of focus
+    level: float = 160.0  # grey value of clear plastic; over 255 clips
+    unevenness: float = 0.1
+    vignette: float = 0.1
+    gamma: float = 1.0
+    noise: float = 2.0
+    tint: tuple[float, float, float] = (1.0, 1.0, 1.0)
+    jpeg_quality: int | None = None
+    sensor_dust: int = 0
+    seed: int = 0  # fixes the lighting and the sensor's dust
+
+    @classmethod
+    def random(cls, rng: Generator, width: int = 2048, height: int = 1536, scale: float = 1.0) -> Self:
+        level = rng.choice([rng.uniform(110, 235), rng.uniform(55, 110), rng.uniform(235, 330)], p=[0.75, 0.12, 0.13])
+        return cls(
+            width=width,
+            height=height,
+            scale=scale,
+            blur_px=rng.uniform(0.6, 1.7),
+            blur_px_per_step=rng.uniform(1.1, 1.4),
+            fringe=rng.choice([0, rng.uniform(0, 0.5)]),
+            level=level,
+            unevenness=rng.uniform(0, 0.35),
+            vignette=rng.uniform(0, 0.6) ** 2,
+            gamma=log_uniform(rng, 0.7, 1.4),
+            noise=log_uniform(rng, 0.003, 0.04) * min(level, 200),
+            tint=(rng.uniform(0.85, 1.1), 1.0, rng.uniform(0.85, 1.1)),
+            jpeg_quality=int(rng.integers(55, 96)) if rng.random() < 0.25 else None,
+            sensor_dust=int(rng.choice([0, 0, 3, 8])),
+            seed=int(rng.integers(2**31)),
+        )
+
+    def expose(self, transmission: Floats, focus: Focus, rng: Generator) -> Image:
+        """The grey frame that the camera records."""
+        light = self._light(self._defocus(transmission, focus))
+        if self.gamma != 1:
+            light = np.maximum(light, 0) ** self.gamma
+        light = light * float(self.level) + rng.standard_normal(light.shape, np.float32) * float(self.noise)
+        frame: Image = np.clip(light + 0.5, 0, 255).astype(np.uint8)
+        if self.jpeg_quality is None:
+            return frame
+        _, packed = cv2.imencode(".jpg", frame, [cv2.IMWRITE_JPEG_QUALITY, self.jpeg_quality])
+        return np.asarray(cv2.imdecode(packed, cv2.IMREAD_GRAYSCALE))
+
+    def colour(self, frame: Image) -> Image:
+        """The frame in this camera's tint, in OpenCV's channel order."""
+        return np.asarray(cv2.merge([cv2.convertScaleAbs(frame, alpha=gain) for gain in self.tint]))
+
+    def _defocus(self, transmission: Floats, focus: Focus) -> Floats:
+        if focus.tilt_steps:
+            rows, columns = (np.arange(size, dtype=np.float32) for size in transmission.shape)
+            steps = focus.steps_at(columns, rows[:, None], self.width, self.height)
+            planes, spacing = np.linspace(steps.min(), steps.max(), 2 + int(abs(focus.tilt_steps)), retstep=True)
+            seen = np.zeros_like(transmission)
+            for plane in planes:
+                seen += self._at_plane(transmission, plane) * np.maximum(1 - np.abs(steps - plane) / spacing, 0)
+        else:
+            seen = self._at_plane(transmission, focus.steps)
+        if not focus.smear_px:
+            return seen
+        half = math.ceil(focus.smear_px * self.scale / 2)
+        dx, dy = round(half * math.cos(focus.direction)), round(half * math.sin(focus.direction))
+        streak = np.zeros((2 * half + 1,) * 2, np.float32)
+        cv2.line(streak, (half - dx, half - dy), (half + dx, half + dy), 1)
+        return np.asarray(cv2.filter2D(seen, -1, streak / streak.sum()))
+
+    def _at_plane(self, transmission: Floats, steps: float) -> Floats:
+        sigma = math.hypot(self.blur_px, self.blur_px_per_step * steps) * self.scale
+        seen = blur(transmission, sigma)
+        if self.fringe and steps < 0:
+            seen += self.fringe * min(-steps, 1) * (seen - blur(seen, 1.5 * sigma))
+        return seen
+
+    def _light(self, seen: Floats) -> Floats:
+        rng = np.random.default_rng(self.seed)
+        coarse = (48, 64)
+        off_axis = 2 * ((ramp(coarse, 0) - 0.5) ** 2 + (ramp(coarse, math.pi / 2) - 0.5) ** 2)
+        slope = ramp(coarse, rng.uniform(0, math.tau)) - 0.5 + 0.12 * mottle(rng, coarse, 20)
+        lamp = (1 + float(self.unevenness) * slope) * (1 - float(self.vignette) * off_axis)
+        light = seen * cv2.resize(lamp, (self.width, self.height))
+        for make in [speck, speck, ghost] * (self.sensor_dust // 3):
+            stamp(light, blur(make(rng, self.scale), 2), rng.uniform(0, self.width), rng.uniform(0, self.height))
+        return np.asarray(light)

@@ -1,0 +1,56 @@
+"""Opening the state folder's database."""
+
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+Database = sqlite3.Connection
+Row = sqlite3.Row
+
+FILE_NAME = "pitwatch.sqlite"
+
+
+class StateError(Exception):
+    """The state folder cannot be used; the message says why."""
+
+
+def connect(state: Path) -> Database:
+    """A connection for one thread at a time. Statements commit at once, except inside `transaction`."""
+    db = sqlite3.connect(state / FILE_NAME, timeout=5, isolation_level=None, check_same_thread=False)
+    db.row_factory = sqlite3.Row
+    # A power cut may lose the last commits, whole; their files are simply read again.
+    db.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8000000")
+    return db
+
+
+@contextmanager
+def transaction(db: Database, *, reading: bool = False) -> Iterator[None]:
+    """All or nothing. A reading transaction sees one moment's data and blocks nobody."""
+    if db.in_transaction:
+        yield
+        return
+    db.execute("BEGIN" if reading else "BEGIN IMMEDIATE")
+    with db:
+        yield
+
+
+def insert(db: Database, table: str, values: Mapping[str, Any]) -> int:
+    """Table and column names are the program's own, never a user's."""
+    marks = ", ".join("?" * len(values))
+    return db.execute(f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks})", [*values.values()]).lastrowid or 0
+
+
+def update(db: Database, table: str, row_id: int | str, values: Mapping[str, Any]) -> None:
+    assignments = ", ".join(f"{column} = ?" for column in values)
+    db.execute(f"UPDATE {table} SET {assignments} WHERE id = ?", [*values.values(), row_id])
+
+
+def get_meta(db: Database, key: str) -> str | None:
+    row = db.execute("SELECT value FROM meta WHERE key = ?", [key]).fetchone()
+    return row[0] if row else None
+
+
+def set_meta(db: Database, key: str, value: str) -> None:
+    db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", [key, value])

@@ -1,0 +1,1 @@
+"""Building the networks from simulated frames. Needs the `train` extra."""

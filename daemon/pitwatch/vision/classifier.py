@@ -1,0 +1,31 @@
+"""Telling engraved, dark and crowded frames from those worth measuring."""
+
+import cv2
+import numpy as np
+
+from pitwatch.records import Image
+from pitwatch.vision.network import Network
+
+CLASSES = ("clear", "mark", "dark", "crowded")
+THUMBNAIL_SIZE = (256, 192)
+_DIMMEST_LEVEL = 45  # a dimmer frame is not brightened fully, so that it still looks dark
+
+
+def thumbnail(frame: Image) -> Image:
+    """The classifier's input, the same whatever the frame's size and exposure.
+
+    One channel is averaged and shows the layout. The other is single pixels, which keeps the contrast of pits too
+    small to survive averaging.
+    """
+    width, height = THUMBNAIL_SIZE
+    sampled = cv2.resize(frame, (4 * width, 4 * height), interpolation=cv2.INTER_NEAREST)
+    averaged = cv2.resize(sampled, THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA)
+    level = max(float(np.percentile(averaged[::3, ::3], 92)), _DIMMEST_LEVEL)
+    return np.asarray(cv2.convertScaleAbs(np.dstack([averaged, sampled[1::4, 1::4]]), alpha=180 / level))
+
+
+def classify(network: Network, frame: Image) -> dict[str, float]:
+    """The probability of each class."""
+    logits = network(thumbnail(frame))
+    odds = np.exp(logits - logits.max())
+    return dict(zip(CLASSES, (odds / odds.sum()).tolist(), strict=True))

@@ -1,0 +1,57 @@
+"""A quick look at a frame's strongest edges, whatever they belong to. It needs no pits, and reads full-size pixels."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from pitwatch.records import Image
+from pitwatch.vision.sampling import edge_width, sample_lines
+
+_SHRINK = 4
+_BLOCK = 6  # one edge is taken from each block of so many shrunken pixels a side
+_MOST_EDGES = 400
+_PROFILE_PX = np.arange(-20.0, 21)
+_LEAST_CONTRAST = 0.08
+
+
+@dataclass(frozen=True)
+class EdgeSurvey:
+    count: int
+    width_px: float  # the median of rise over steepest slope
+    contrast: float
+    alignment: float  # 1 when all run one way, as in a smeared frame; near 0 for round things
+
+
+def survey_edges(frame: Image) -> EdgeSurvey | None:
+    """None if nothing stands out of the noise."""
+    rows, columns = (size // (_SHRINK * _BLOCK) for size in frame.shape)
+    if not rows or not columns:
+        return None
+    small = frame[: rows * _SHRINK * _BLOCK, : columns * _SHRINK * _BLOCK]
+    for _ in range(2):
+        small = np.asarray(cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+    dx, dy = (cv2.Sobel(small, cv2.CV_32F, *order) for order in ((1, 0), (0, 1)))
+    strength = cv2.magnitude(dx, dy)
+    blocks = strength.reshape(rows, _BLOCK, columns, _BLOCK).swapaxes(1, 2).reshape(rows * columns, -1)
+    best = blocks.argmax(1)
+    peaks = blocks[np.arange(len(blocks)), best]
+    chosen = np.argsort(-peaks, kind="stable")[:_MOST_EDGES]
+    noise = float(np.percentile(strength[::3, ::3], 20))
+    chosen = chosen[peaks[chosen] > max(0.4 * peaks[chosen[:8]].min(), 9 * noise, 8)]
+    if len(chosen) < 2:
+        return None
+
+    y, x = chosen // columns * _BLOCK + best[chosen] // _BLOCK, chosen % columns * _BLOCK + best[chosen] % _BLOCK
+    uphill = (dx[y, x] + 1j * dy[y, x]) / strength[y, x]
+    beside = ((x + 1j * y + 0.5 + 0.5j) * _SHRINK - 0.5 - 0.5j)[:, None] + 1j * uphill[:, None] * np.arange(-2, 3)
+    profiles = sample_lines(frame, beside, np.broadcast_to(uphill[:, None], beside.shape), _PROFILE_PX).mean(1)
+    middle = len(_PROFILE_PX) // 2
+    slope = (profiles[:, middle - 3 : middle + 6] - profiles[:, middle - 5 : middle + 4]).max(1) / 2
+    top = profiles[:, middle:].max(1)
+    rise = top - profiles[:, : middle + 1].min(1)
+    contrast = float(np.median(rise / np.maximum(top, 1)))
+    if contrast < _LEAST_CONTRAST:
+        return None
+    width = float(np.median(edge_width(profiles, middle, rise, np.maximum(slope, 0.1))))
+    return EdgeSurvey(len(chosen), width, contrast, float(abs(np.mean(uphill**2))))

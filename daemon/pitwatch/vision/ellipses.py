@@ -1,0 +1,53 @@
+"""A batch of ellipses, in a form that stays well behaved for circles."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pitwatch.records import Floats, Indices, Mask, Points
+
+
+@dataclass(frozen=True)
+class Ellipses:
+    centre: Points
+    radius: Floats  # geometric mean of the semi-axes
+    stretch: Points  # log(semi-major / radius), turned by twice the major axis's angle
+
+    def __len__(self) -> int:
+        return len(self.radius)
+
+    def __getitem__(self, which: Mask | Indices | slice) -> "Ellipses":
+        return Ellipses(self.centre[which], self.radius[which], self.stretch[which])
+
+    def __add__(self, other: "Ellipses") -> "Ellipses":
+        return Ellipses(
+            np.concatenate([self.centre, other.centre]),
+            np.concatenate([self.radius, other.radius]),
+            np.concatenate([self.stretch, other.stretch]),
+        )
+
+    def magnified(self, factor: float) -> "Ellipses":
+        return Ellipses((self.centre + 0.5 + 0.5j) * factor - 0.5 - 0.5j, self.radius * factor, self.stretch)
+
+    @property
+    def semi_major(self) -> Floats:
+        return np.asarray(self.radius * np.exp(np.abs(self.stretch)))
+
+    def warp(self, points: Points, sign: int = 1) -> Points:
+        """Stretch points (a row for each ellipse) as a circle is stretched into that ellipse; -1 undoes it."""
+        amount = np.maximum(np.abs(self.stretch), 1e-6)[:, None]
+        return np.asarray(
+            np.cosh(amount) * points + sign * np.sinh(amount) / amount * self.stretch[:, None] * points.conj()
+        )
+
+    def distance_outside(self, points: Points) -> Floats:
+        """About how far points (a row for each ellipse) lie outside the outline; negative inside."""
+        return np.asarray(np.abs(self.warp(points - self.centre[:, None], -1)) - self.radius[:, None])
+
+    def distinct(self, scores: Floats, rivals: tuple[Indices, Indices]) -> Mask:
+        """Those that no rival beats."""
+        rank = np.argsort(np.argsort(scores, kind="stable"))
+        first, second = rivals
+        kept = np.ones(len(self), bool)
+        kept[np.where(rank[first] < rank[second], first, second)] = False
+        return kept

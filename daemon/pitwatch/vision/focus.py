@@ -1,0 +1,42 @@
+"""Whether a frame is sharp, and where."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pitwatch.physics import region_centres
+from pitwatch.records import FOCUS_GRID, Floats, Mask, Points
+
+_CLEARLY = 0.8  # of the limit: only so sharp a part rescues a frame that is blurred on the whole
+_TILTED = 1.35  # a region this much softer than the best differs by more than chance
+_LEAST_SHARP_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class FocusLimit:
+    """The widest edge that is still sharp.
+
+    A higher magnification widens edges and pits alike, and the pits are the only clue to it, so the limit grows with
+    the square root of their radius, within bounds.
+    """
+
+    width_px: float
+    at_radius_px: float
+    least_px: float
+    most_px: float
+
+    def for_radius(self, radius_px: float | None) -> float:
+        scale = 1 if radius_px is None else (radius_px / self.at_radius_px) ** 0.5
+        # Pits far beyond the usual sizes are large through magnification alone.
+        return float(min(max(self.width_px * scale, self.least_px), self.most_px * max(1, scale / 1.7)))
+
+
+def sharp_regions(centres: Points, widths_px: Floats, limit_px: float, width: int, height: int) -> Mask:
+    """Each region is judged by the pits nearest to it: single pits are too noisy."""
+    jury = min(len(centres), max(5, len(centres) // 24))
+    distances = np.abs(region_centres(width, height, FOCUS_GRID).reshape(-1, 1) - centres)
+    local = np.median(widths_px[np.argpartition(distances, jury - 1)[:, :jury]], 1).reshape(FOCUS_GRID)
+    if np.median(widths_px) <= limit_px:
+        return np.asarray(local <= max(limit_px, _TILTED * local.min()))
+    sharp = local <= limit_px
+    return np.asarray(sharp & (local.min() < _CLEARLY * limit_px and sharp.mean() >= _LEAST_SHARP_SHARE))

@@ -1,0 +1,45 @@
+"""From proposals to a table of pits: fit each, drop what the fit disproves, and settle rivals."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pitwatch.physics import centres_of, clearance, close_pairs
+from pitwatch.records import PIT, Image, Table
+from pitwatch.vision.finder import propose
+from pitwatch.vision.network import Network
+from pitwatch.vision.outline import fit_edges
+
+_LEAST_CONTRAST = 0.07
+_LEAST_SUPPORT = 0.2
+_RANGE_SLACK_PX = 0.3  # a pit right at a limit must not be lost to fitting noise
+
+
+@dataclass(frozen=True)
+class Found:
+    pits: Table
+    oversize: int = 0
+    smear: float = 0.0  # 0 when edges are equally sharp in all directions, about 0.5 in a moving frame
+
+
+def find_pits(finder: Network, frame: Image, min_radius_px: float, max_radius_px: float) -> Found:
+    proposals, scores = propose(finder, frame, max_radius_px)
+    if not len(proposals):
+        return Found(np.zeros(0, PIT))
+    edges = fit_edges(frame, proposals)
+    outlines = edges.outlines
+    pits = np.zeros(len(outlines), PIT)
+    pits["x"], pits["y"], pits["radius"] = outlines.centre.real, outlines.centre.imag, outlines.radius
+    pits["semi_major"], pits["semi_minor"] = outlines.semi_major, outlines.radius**2 / outlines.semi_major
+    pits["angle_deg"] = np.degrees(np.angle(outlines.stretch)) / 2 % 180
+    pits["contrast"], pits["edge_width"], pits["fit_error"] = edges.contrast, edges.width_px, edges.fit_error_px
+    pits["score"], pits["white"], pits["overlaps"] = scores, edges.white, edges.overlaps
+    pits["cut"] = clearance(centres_of(pits), *frame.shape[::-1]) < outlines.radius
+
+    real = (edges.contrast >= _LEAST_CONTRAST) & (edges.support >= _LEAST_SUPPORT)
+    real &= outlines.distinct(scores * real, close_pairs(outlines.centre, 0.25 * outlines.radius))
+    oversize = real & (outlines.radius > max_radius_px + _RANGE_SLACK_PX)
+    kept = real & ~oversize & (outlines.radius >= min_radius_px - _RANGE_SLACK_PX)
+    alone = kept & (edges.support > 0.7)
+    smear = abs(edges.smear[alone].mean()) if alone.sum() >= 3 else 0
+    return Found(pits[kept], int(oversize.sum()), float(smear))

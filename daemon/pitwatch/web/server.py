@@ -1,0 +1,88 @@
+"""Serving the application on a thread of its own."""
+
+import contextlib
+import errno
+import socket
+import sqlite3
+import threading
+from collections.abc import Iterator
+from importlib import resources
+from pathlib import Path
+
+import psutil
+import uvicorn
+from fastapi import FastAPI, Request
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+
+from pitwatch.chips.corrections import CorrectionError
+from pitwatch.settings import SettingsError, WebSettings
+from pitwatch.web import alerts_api, chips_api, frames_api, status_api
+from pitwatch.web.access import AccessGuard
+from pitwatch.web.backend import Backend
+from pitwatch.web.previews import Previews
+
+
+def build_app(backend: Backend) -> FastAPI:
+    app = FastAPI(title="Pitwatch", docs_url=None, redoc_url=None)  # those pages load scripts from the internet
+    app.state.backend, app.state.previews = backend, Previews(backend)
+    app.add_middleware(AccessGuard, settings=backend.settings.web)
+    for module in (status_api, chips_api, frames_api, alerts_api):
+        app.include_router(module.router)
+    static = Path(str(resources.files("pitwatch.web") / "static"))
+    app.mount("/static", StaticFiles(directory=static))
+
+    @app.get("/", include_in_schema=False)
+    def page() -> FileResponse:
+        return FileResponse(static / "index.html")
+
+    @app.exception_handler(CorrectionError)
+    def refused(_: Request, error: Exception) -> JSONResponse:
+        return JSONResponse({"detail": str(error)}, 409)
+
+    @app.exception_handler(sqlite3.OperationalError)
+    def unavailable(_: Request, error: Exception) -> JSONResponse:
+        return JSONResponse({"detail": f"The database cannot be used just now: {error}."}, 503)
+
+    return app
+
+
+def listen(settings: WebSettings) -> socket.socket:
+    host, port = settings.host, settings.port
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        if error.errno != errno.EADDRINUSE:
+            raise SettingsError(f"web.host and web.port: {host}:{port} cannot be opened: {error.strerror}") from error
+        raise SettingsError(
+            f"web.port: port {port} is in use{_holder_of(port)}. Stop that, or choose another port with --port."
+        ) from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _holder_of(port: int) -> str:
+    with contextlib.suppress(psutil.Error):
+        for connection in psutil.net_connections("tcp"):
+            if connection.status == psutil.CONN_LISTEN and connection.laddr[1:] == (port,) and connection.pid:
+                return f" by process {connection.pid} ({psutil.Process(connection.pid).name()})"
+    return ", perhaps by another Pitwatch"
+
+
+@contextlib.contextmanager
+def web_server(backend: Backend) -> Iterator[str]:
+    """Yields the page's address."""
+    host, listener = backend.settings.web.host, listen(backend.settings.web)
+    config = uvicorn.Config(
+        build_app(backend), log_config=None, access_log=False, lifespan="off", ws="none", timeout_graceful_shutdown=2
+    )
+    server = uvicorn.Server(config)
+    thread = threading.Thread(target=server.run, args=[[listener]], name="web", daemon=True)
+    with listener:
+        thread.start()
+        shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+        try:
+            yield f"http://{shown}:{listener.getsockname()[1]}/"
+        finally:
+            server.should_exit = True
+            thread.join(5)

@@ -1,0 +1,53 @@
+// Building the page. Children are only ever added as text or nodes, so users' names cannot become markup.
+
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes ?? {})) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+  }
+  element.append(...present(children));
+  return element;
+}
+
+const present = (children) => [children].flat(Infinity).filter((child) => child != null && child !== false);
+
+export const h = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+/** An element that is redrawn only when its data or width changes, and keeps the keyboard's place when it is. */
+export function slot(tag, attributes, draw) {
+  const element = h(tag, attributes);
+  let shown;
+  element.show = (data) => {
+    const key = JSON.stringify([data, window.innerWidth]);
+    if (key === shown) return;
+    shown = key;
+    const focused = element.contains(document.activeElement) ? identity(document.activeElement) : null;
+    element.replaceChildren(...present(data == null ? [] : draw(data, element)));
+    const controls = focused ? [...element.querySelectorAll("a, button, select")] : [];
+    controls.find((control) => identity(control) === focused)?.focus({ preventScroll: true });
+  };
+  return element;
+}
+
+const identity = (control) => control.dataset.key ?? control.getAttribute("href") ?? control.textContent;
+
+/** Ask for one line of text. Resolves to null if cancelled. */
+export function ask(question, confirm, { type = "text", choices = [] } = {}) {
+  const input = h("input", { type, required: true, list: "choices", autocomplete: "off" });
+  const dialog = h("dialog", null,
+    h("form", { method: "dialog" },
+      h("label", null, question, input),
+      h("datalist", { id: "choices" }, choices.map((value) => h("option", { value }))),
+      h("div", { class: "buttons" },
+        h("button", { class: "primary", value: "yes" }, confirm),
+        h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"))));
+  document.body.append(dialog);
+  dialog.showModal();
+  return new Promise((resolve) => dialog.addEventListener("close", () => {
+    dialog.remove();
+    resolve(dialog.returnValue === "yes" ? input.value : null);
+  }));
+}

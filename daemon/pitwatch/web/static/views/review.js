@@ -1,0 +1,47 @@
+// The queue of frames most worth a person's look. A verdict moves on to the next; an undo comes back.
+import { get } from "../api.js";
+import { h, slot } from "../dom.js";
+import { inspector, keyButton } from "../parts/inspector.js";
+
+export function reviewView() {
+  let queue = [];
+  const reviewedBy = new Map(); // edit id to queue entry
+  const skipped = new Set();
+
+  function advance(change) {
+    change();
+    frame.forget(); // a quick second key must not land on the frame just judged
+    dispatchEvent(new CustomEvent("changed", { detail: {} }));
+  }
+  const frame = inspector((_, edit) => advance(() => reviewedBy.set(edit.id, queue.shift())));
+  const skip = () => queue.length && advance(() => skipped.add(queue.shift().id));
+  const comeBack = ({ detail: edit }) => reviewedBy.has(edit.id) && advance(() => queue.unshift(reviewedBy.get(edit.id)));
+  addEventListener("undone", comeBack);
+
+  const note = slot("p", { class: "quiet" }, ({ reviewed, needed, entry }) => [
+    reviewed < needed ? `The model is unchecked on this microscope: ${reviewed} of ${needed} frames reviewed.` : `${reviewed} frames reviewed.`,
+    entry && (entry.sampled ? " This one was drawn at random." : " This one is among the least certain."),
+  ]);
+  const nothing = h("p", { class: "placeholder", hidden: true }, "There is nothing to review.");
+  return {
+    title: "Review",
+    element: h("div", { class: "stack" },
+      h("div", { class: "heading" }, h("div", null, h("h1", null, "Review"), note), keyButton("s", "Skip", skip)),
+      nothing, frame.element),
+    async load() {
+      if (!queue.length) {
+        const { frames } = await get("/api/review");
+        if (frames.every((entry) => skipped.has(entry.id))) skipped.clear();
+        if (!queue.length) queue = frames.filter((entry) => !skipped.has(entry.id));
+      }
+      return queue.length ? get(`/api/frames/${queue[0].id}`) : null;
+    },
+    show(data, status) {
+      note.show({ reviewed: status.reviewed, needed: status.reviews_needed, entry: queue[0] });
+      [nothing.hidden, frame.element.hidden] = [Boolean(data), !data];
+      if (data) frame.show(data);
+    },
+    onKey: (key) => (key === "s" ? skip() : frame.onKey(key)),
+    close: () => removeEventListener("undone", comeBack),
+  };
+}

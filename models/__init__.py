@@ -1,0 +1,1 @@
+"""The shipped model's files. See CARD.md."""
