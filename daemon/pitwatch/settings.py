@@ -1,5 +1,6 @@
 """All settings. The command line overrides the environment, which overrides the file."""
 
+import os
 import re
 import tomllib
 from pathlib import Path
@@ -28,6 +29,14 @@ class SettingsError(Exception):
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _is_a_value(cls, value: object) -> object:
+        """Otherwise `true` would pass as 1, and an empty folder name as the current folder."""
+        if isinstance(value, bool) or value == "":
+            raise ValueError("must not be empty, true or false")
+        return value
 
 
 class CaptureSettings(Section):
@@ -114,7 +123,7 @@ class WorkerSettings(Section):
 class WebSettings(Section):
     host: str = "127.0.0.1"
     port: int = Field(default=8039, ge=0, le=65535)
-    token: SecretStr | None = Field(default=None, min_length=1)
+    token: SecretStr | None = None
     allowed_hosts: list[str] = []
 
 
@@ -157,6 +166,10 @@ def load_settings(
         "model": {"dir": model},
         "web": {"port": port},
     }
+    known = tuple(f"PITWATCH_{section.upper()}__" for section in Settings.model_fields)
+    for name in map(str.upper, os.environ):
+        if name.startswith("PITWATCH_") and not name.startswith(known) and _resembles_setting(name):
+            raise SettingsError(f"{name}: there is no such setting. They are named as in PITWATCH_BURST__MIN_FRAMES")
     try:
         values = _read(file) if file else {}
         for layer in (EnvSettingsSource(Settings)(), overrides):
@@ -171,6 +184,16 @@ def load_settings(
         raise SettingsError("\n".join(_explain(mistake) for mistake in error.errors())) from error
 
 
+def _resembles_setting(variable: str) -> bool:
+    """Scripts around Pitwatch may have variables of their own, such as PITWATCH_HOME."""
+    keys = {
+        f"PITWATCH_{name}_{key}".upper()
+        for name, section in Settings.model_fields.items()
+        for key in getattr(section.annotation, "model_fields", ())
+    }
+    return "__" in variable or variable in keys
+
+
 def _read(file: Path) -> dict[str, Any]:
     try:
         values = tomllib.loads(file.read_text(encoding="utf-8-sig"))
@@ -182,7 +205,7 @@ def _read(file: Path) -> dict[str, Any]:
         hint = r"Write decimals with a point, and Windows paths in single quotes: dir = 'D:\captures'"
         raise SettingsError(f"{file}: {error}. {hint}") from error
     for name, section in values.items():
-        if isinstance(section, dict) and isinstance(folder := section.get("dir"), str):
+        if isinstance(section, dict) and isinstance(folder := section.get("dir"), str) and folder:
             if not folder.isprintable():  # "D:\frames" holds a form feed
                 raise SettingsError(rf"{name}.dir: write a path with backslashes in single quotes: 'D:\captures'")
             section["dir"] = file.parent / Path(folder).expanduser()

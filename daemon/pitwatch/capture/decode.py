@@ -81,7 +81,7 @@ def _tiff_pages(content: bytes) -> Iterator[NDArray[Any]]:
                 raise ValueError("its pixels are incomplete")
             pixels = page.asarray(maxworkers=1)
             if page.photometric == tifffile.PHOTOMETRIC.PALETTE and page.colormap is not None:
-                pixels = page.colormap.T[pixels]
+                pixels = (page.colormap.T >> 8).astype(np.uint8)[pixels]
             elif page.photometric == tifffile.PHOTOMETRIC.MINISWHITE and pixels.dtype.kind == "u":
                 pixels = (4095 if _fits_12_bits(pixels) and pixels.max() > 1023 else 2**page.bitspersample - 1) - pixels
             elif page.photometric == tifffile.PHOTOMETRIC.SEPARATED:

@@ -11,6 +11,7 @@ from pitwatch.records import Signature, as_text
 # Vendors' formats count as frames, so that they are reported as unreadable and not passed over.
 _FRAME_SUFFIXES = (b".png", b".tif", b".tiff", b".bmp", b".jpg", b".jpeg", b".czi", b".nd2", b".lif")
 _HIDDEN_PREFIXES = (b".", b"~$", b"$RECYCLE.BIN", b"System Volume Information", b"@eaDir", b"__MACOSX", b"lost+found")
+OVERLAY_SUFFIX = ".overlay.png"
 _OUTPUT_MARKER = ".pitwatch-output"
 
 
@@ -60,7 +61,7 @@ class CaptureFolder:
             return None
         relative = location.relative_to(self.root)
         path = os.fsencode(relative.as_posix())
-        if not path.lower().endswith(_FRAME_SUFFIXES) or any(map(_is_hidden, path.split(b"/"))):
+        if not _is_frame(path) or any(map(_is_hidden, path.split(b"/"))):
             return None
         ours = any(os.path.lexists(self.root / folder / _OUTPUT_MARKER) for folder in relative.parents[:-1])
         return None if ours else path
@@ -96,12 +97,16 @@ def _sort_entry(entry: os.DirEntry[bytes], path: bytes, scan: Scan, folders: deq
         elif entry.is_dir():
             (folders.append if entry.is_symlink() else folders.appendleft)(path + b"/")
         # Not `entry.stat`: Windows lists stale sizes for files that are still open.
-        elif path.lower().endswith(_FRAME_SUFFIXES) and (signature := _signature(os.stat(entry.path))):  # noqa: PTH116
+        elif _is_frame(path) and (signature := _signature(os.stat(entry.path))):  # noqa: PTH116
             scan.frames[path] = signature
         else:
             scan.ignored += 1
     except OSError:
         scan.ignored += 1
+
+
+def _is_frame(path: bytes) -> bool:
+    return path.lower().endswith(_FRAME_SUFFIXES) and not path.endswith(OVERLAY_SUFFIX.encode())
 
 
 def _is_hidden(name: bytes) -> bool:

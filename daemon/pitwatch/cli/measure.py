@@ -66,12 +66,15 @@ def _save_overlays(image: Path, readings: "list[Reading]", folder: Path, taken: 
     """`taken` holds the inputs and earlier overlays, none of which may be overwritten."""
     from pitwatch.capture import mark_as_output
     from pitwatch.capture.decode import decode, read_bytes
+    from pitwatch.capture.folder import OVERLAY_SUFFIX
     from pitwatch.reports.overlay import overlay_png
 
     try:
         mark_as_output(folder)
         for frame, reading in zip(decode(read_bytes(image)), readings, strict=False):
-            names = (f"{image.stem}{f'-{copy}' if copy > 1 else ''}.overlay.png" for copy in range(1, len(taken) + 2))
+            names = (
+                f"{image.stem}{f'-{copy}' if copy > 1 else ''}{OVERLAY_SUFFIX}" for copy in range(1, len(taken) + 2)
+            )
             file = next(file for name in names if str(file := (folder / name).resolve()).casefold() not in taken)
             taken.add(str(file).casefold())
             file.write_bytes(overlay_png(frame, reading.pits))

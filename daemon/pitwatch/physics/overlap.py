@@ -53,11 +53,14 @@ def _sharply_seen(frame: Reading, points: Points, margin: Floats | float) -> Mas
 
 def _pair_up(first: Reading, second: Reading, shift: complex) -> tuple[Indices, Indices]:
     """Pits in the same place and of about the same size: focus changes a radius, but not by much."""
-    mine, theirs = within_reach(centres_of(first.pits) + shift, centres_of(second.pits), _SAME_PIT_PX)
+    here, there = centres_of(first.pits) + shift, centres_of(second.pits)
+    mine, theirs = within_reach(here, there, _SAME_PIT_PX)
     radius, other = first.pits["radius"][mine], second.pits["radius"][theirs]
-    alike = np.abs(radius - other) < 2.5 + 0.06 * (radius + other)
-    mine, once = np.unique(mine[alike], return_index=True)
-    return mine, theirs[alike][once]
+    pairs = np.argsort(np.abs(here[mine] - there[theirs]), kind="stable")
+    pairs = pairs[(np.abs(radius - other) < 2.5 + 0.06 * (radius + other))[pairs]]
+    for side in (mine, theirs):  # each pit keeps only its nearest partner
+        pairs = pairs[np.sort(np.unique(side[pairs], return_index=True)[1])]
+    return mine[pairs], theirs[pairs]
 
 
 def _convincing(softer: Reading, sharper: Reading, shift: complex, mine: Indices, theirs: Indices) -> bool:

@@ -126,7 +126,8 @@ class WorkerPool:
     def analysis(self) -> str:
         """Names everything that decides a frame's reading."""
         search = self._settings.pits
-        return f"method {_METHOD}, model {self.model_version}, radii {search.min_radius_px:g} to {search.max_radius_px:g} px"
+        radii = f"{search.min_radius_px:g} to {search.max_radius_px:g} px"
+        return f"method {_METHOD}, model {self.model_version}, radii {radii}"
 
     def submit(self, job: Job[Result]) -> Future[Result]:
         return self._threads.submit(self._do, job)

@@ -2,11 +2,12 @@
 
 import contextlib
 from pathlib import PurePosixPath
+from typing import Literal
 
 from pitwatch.capture import CaptureFolder, place_of
 from pitwatch.records import FileResult, Place, Signature, Verdict, as_text
 from pitwatch.settings import Settings
-from pitwatch.store import Database, bursts, frames, get_meta, set_meta, transaction
+from pitwatch.store import Database, bursts, chips, frames, get_meta, set_meta, transaction
 from pitwatch.store.database import Row, update
 
 
@@ -20,8 +21,10 @@ class Recorder:
     def known_hash(self, path: bytes) -> str | None:
         return next((frame["content_hash"] for frame in frames.at_path(self._db, path) if frame["on_disk"]), None)
 
-    def record(self, path: bytes, signature: Signature, result: FileResult, archive: bool, now: float) -> str:
-        """Returns what happened: new, moved or unchanged."""
+    def record(
+        self, path: bytes, signature: Signature, result: FileResult, archive: bool, now: float
+    ) -> Literal["new", "moved", "unchanged", "unread"]:
+        """It is `unread` if the worker passed over content that has meanwhile been given to another path."""
         with transaction(self._db):
             history = frames.at_path(self._db, path)
             same = [frame for frame in history if frame["content_hash"] == result.content_hash]
@@ -34,6 +37,8 @@ class Recorder:
                 self._retire(history)
                 self._move(moved, path, signature)
                 return "moved"
+            if not result.readings:
+                return "unread"
             self._add(path, signature, result, history, archive, now)
             return "new"
 
@@ -95,9 +100,11 @@ class Recorder:
             else:
                 update(self._db, "frames", frame["id"], {"on_disk": False, "replaced": True})
 
-    def _exists(self, path: bytes) -> bool:
+    def _is_in_place(self, frame: Row) -> bool:
+        """Whether the frame's file is still where it was. In doubt, it is."""
         with contextlib.suppress(OSError):
-            return self._folder.signature(path) is not None
+            signature = self._folder.signature(frame["path"]) if frame["on_disk"] else None
+            return signature is not None and signature[:2] == (frame["size"], frame["modified_ns"])
         return True
 
     def _moved_here(self, path: bytes, content_hash: str) -> list[Row]:
@@ -105,14 +112,14 @@ class Recorder:
         twins = frames.with_content(self._db, content_hash)
         name = PurePosixPath(as_text(path)).name
         for twin in sorted(twins, key=lambda twin: PurePosixPath(as_text(twin["path"])).name != name):
-            if twin["machine_verdict"] != Verdict.UNREADABLE and not (twin["on_disk"] and self._exists(twin["path"])):
+            if twin["machine_verdict"] != Verdict.UNREADABLE and not self._is_in_place(twin):
                 return [each for each in frames.at_path(self._db, twin["path"]) if each["content_hash"] == content_hash]
         return []
 
     def _later_copy(self, frame: Row) -> Row | None:
         """A move between disks, or by hand, is a copy and then a deletion."""
         for twin in frames.with_content(self._db, frame["content_hash"], frame["page"]):
-            if twin["id"] > frame["id"] and twin["on_disk"] and not twin["reviewed"] and self._exists(twin["path"]):
+            if twin["id"] > frame["id"] and not twin["reviewed"] and self._is_in_place(twin):
                 return twin
         return None
 
@@ -128,6 +135,7 @@ class Recorder:
         burst_id = burst_id or bursts.successor(self._db, old, place)
         if burst_id != old["id"]:
             update(self._db, "frames", frame["id"], {"burst_id": burst_id})
+            chips.hand_down(self._db, old["chip"], bursts.require(self._db, burst_id)["chip"])
             # Both are judged again once the move is over. Nobody needs to hear about an old burst twice.
             for each in (old["id"], burst_id):
                 bursts.reopen(self._db, each, "moved" if old["ended"] else old["quiet"])

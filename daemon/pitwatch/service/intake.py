@@ -119,6 +119,9 @@ class Intake:
         started = time.perf_counter()
         archive = self.first_run and file.found_at_start
         outcome = self._recorder.record(file.path, file.signature, result, archive, time.time())
+        if outcome == "unread":
+            self.waiting.schedule(file, file.due)
+            return
         self.known[file.path] = file.signature
         self.waiting.remove(file.path)
         if outcome == "moved":

@@ -37,7 +37,7 @@ def speck(rng: Generator, scale: float) -> Floats:
 
 
 def smudge(rng: Generator, scale: float) -> Floats:
-    depth = lump(rng, rng.uniform(4, 11) * scale, 0.22, rng.uniform(1, 2))
+    depth = lump(rng, rng.uniform(4, 9) * scale, 0.24, rng.uniform(1, 2))
     shade = rng.uniform(0.45, 0.9) + 0.12 * mottle(rng, depth.shape, 4 * scale)
     return blur(_fill(depth, shade), rng.uniform(0.5, 2) * scale)
 
@@ -62,11 +62,11 @@ def flake(rng: Generator, scale: float) -> Floats:
 
 def bubble(rng: Generator, scale: float) -> Floats:
     """A thin, pale ring; small ones gather light in the middle."""
-    small = rng.random() < 0.8
-    radius = rng.uniform(3, 11) if small else rng.uniform(12, 50)
+    small = rng.random() < 0.88
+    radius = rng.uniform(3, 11) if small else rng.uniform(16, 50)
     depth = lump(rng, radius * scale, rng.uniform(0.02, 0.1) if small else 0.02, rng.uniform(1, 1.5 if small else 1.2))
     ring = rng.uniform(0.42 if small else 0.68, 0.88) + 0.08 * mottle(rng, depth.shape, radius * scale)
-    middle = rng.uniform(1.05, 1.5) if small else rng.uniform(0.97, 1.06)
+    middle = rng.uniform(1.05, 1.5) if small else rng.uniform(1, 1.06)
     return _fill(depth, np.where(depth < rng.uniform(1.5, 4 if small else 3) * scale, ring, middle))
 
 

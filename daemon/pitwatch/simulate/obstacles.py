@@ -63,7 +63,7 @@ def _code_dots(rng: Generator, shape: tuple[int, ...], pit_radius_px: float) -> 
     roughness, present = rng.uniform(0, 0.05), rng.uniform(0.65, 1.2)
     clear = np.ones(shape, np.float32)
     seen = 0
-    for row in range(rng.choice([1, 1, 2, 3, 6])):
+    for row in range(rng.choice([1, 1, 1, 2, 3])):
         for column in range(-6, 7):
             at = origin + step * complex(column, row)
             if (

@@ -72,7 +72,7 @@ class Population:
             spread=rng.uniform(0.15, 0.5) if alphas else log_uniform(rng, 0.02, 0.6),
             cover=log_uniform(rng, 0.008, 0.35),
             oblique_share=rng.uniform(0.3, 0.9) if alphas else rng.choice([0, 0, 0.1]),
-            faint_share=rng.uniform(0.1, 0.6) if "domed" in kinds else rng.choice([0, 0, 0, 0.15]),
+            faint_share=rng.uniform(0.15, 0.65) if "domed" in kinds else rng.choice([0, 0, 0, 0.15]),
             clumped_share=rng.choice([0, 0.15, 0.3]),
             floor=log_uniform(rng, 0.015, 0.12) if alphas else rng.uniform(0.02, 0.5),
             core=rng.uniform(0.9, 1.8),
@@ -80,7 +80,7 @@ class Population:
             power=log_uniform(rng, 3, 40),
             halo=rng.uniform(0.1, 0.7),
             halo_width_px=rng.uniform(1.3, 4),
-            side_light=rng.uniform(0, 0.45) if "domed" in kinds else rng.choice([0, 0, 0.1]),
+            side_light=rng.uniform(0, 0.55) if "domed" in kinds else rng.choice([0, 0, 0.1]),
             side_light_angle=rng.uniform(0, math.tau),
             overlap=str(rng.choice(["deepest", "deepest", "darkest", "latest"])),
         )
@@ -124,7 +124,7 @@ class Population:
         pits["roundness"] = 1 - 0.72 * slant
         pits["angle"] = rng.uniform(0, math.tau, count)
         pits["egg"] = np.minimum(slant * rng.uniform(0, 0.7, count), 0.3)
-        pits["pinch"] = np.minimum(slant * 0.35, 0.16) * (rng.random(count) < 0.25)
+        pits["pinch"] = np.minimum(slant * 0.3, 0.14) * (rng.random(count) < 0.2)
         pits["point"] = np.clip((slant - 0.25) * rng.uniform(-0.3, 1.1, count), 0, 0.35)
         pits["fade"] = np.clip((slant - 0.35) * rng.uniform(-0.5, 4, count), 0, 0.95)
         pits["fade_from"] = rng.uniform(0, 0.7, count)
@@ -140,8 +140,8 @@ class Population:
         shallowness = np.clip(self.radius_px / pits["radius"], 0.5, 2)
         faint = (rng.random(count) < self.faint_share * shallowness) & (pits["radius"] > 10) & ~spotted
         floor = np.where(domed, rng.uniform(0.03, 0.5, count), vary(self.floor))
-        floor = np.where(faint, np.where(white, rng.uniform(0.5, 0.65, count), rng.uniform(0.58, 0.86, count)), floor)
-        dome_top = np.maximum(rng.uniform(0.7, 1.05, count), floor + 0.09)
+        floor = np.where(faint, np.where(white, rng.uniform(0.5, 0.65, count), rng.uniform(0.6, 0.87, count)), floor)
+        dome_top = np.maximum(rng.uniform(0.7, 1.02, count), floor + 0.06)
         pits["white"] = white | domed
         pits["floor"] = floor
         pits["core"] = np.select([white, domed], [vary(self.core), dome_top], floor + rng.uniform(-0.01, 0.05, count))

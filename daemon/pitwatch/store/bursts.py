@@ -62,14 +62,13 @@ def find_or_start(db: Database, place: Place, now: float, **if_new: Any) -> int:
 
 
 def successor(db: Database, old: Row, place: Place) -> int:
-    """The burst of a frame that has moved to `place`. A new burst or chip inherits from the old."""
+    """The burst of a frame that has moved to `place`. A new burst inherits from the old."""
     inherited = {column: old[column] for column in ("excluded", "um_per_px", "finished_frame_id")}
     if old["chip"] != old["folder"]:
         inherited["chip"] = old["chip"]
     if place.burst is None:
         inherited["number"] = old["number"] or 1
         place = replace(place, burst=str(inherited["number"]))
-    chips.ensure(db, place.chip, place.series, old["role"])
     return find_or_start(db, place, old["last_frame_at"], **inherited)
 
 

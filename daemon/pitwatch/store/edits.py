@@ -16,7 +16,9 @@ def apply(db: Database, description: str, changes: Iterable[Change], now: float)
         row = db.execute(f"SELECT {', '.join(values)} FROM {table} WHERE id = ?", [row_id]).fetchone()
         previous.append([table, row_id, dict(row)])
         update(db, table, row_id, values)
-    insert(db, "edits", {"made_at": now, "description": description, "previous": json.dumps(previous)})
+    newest = db.execute("SELECT coalesce(max(id), 0) FROM bursts").fetchone()[0]
+    edit = {"made_at": now, "description": description, "newest_burst_id": newest, "previous": json.dumps(previous)}
+    insert(db, "edits", edit)
 
 
 def last(db: Database) -> Row | None:
@@ -28,4 +30,7 @@ def undo(db: Database, edit: Row) -> None:
         update(db, table, row_id, values)
         if table == "frames":  # the machine may have changed its mind since
             frames.follow_machine(db, row_id)
+        if "merged_into" in values:  # bursts taken since the merge go back too
+            later = [values["merged_into"] or row_id, row_id, edit["newest_burst_id"]]
+            db.execute("UPDATE bursts SET chip = ? WHERE folder = ? AND id > ?", later)
     db.execute("DELETE FROM edits WHERE id = ?", [edit["id"]])

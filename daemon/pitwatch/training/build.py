@@ -49,11 +49,11 @@ def _finder_scores(targets: Floats, outputs: Floats) -> dict[str, float]:
 RECIPES = {
     "classifier": Recipe(
         networks.build_classifier, examples.classifier_example, examples.vary_classifier_example, classifier_loss,
-        _classifier_scores, frames=10_000, steps=9_000,
+        _classifier_scores, frames=6_000, steps=5_500,
     ),
     "finder": Recipe(
         networks.build_finder, examples.finder_example, examples.vary_finder_example, finder_loss, _finder_scores,
-        frames=8_000, steps=22_000,
+        frames=6_000, steps=17_000,
     ),
 }  # fmt: skip
 

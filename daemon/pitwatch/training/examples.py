@@ -25,7 +25,7 @@ def use_one_thread() -> None:
 def classifier_example(seed: tuple[int, ...]) -> tuple[Image, Floats]:
     """A thumbnail and its class, one-hot."""
     rng = np.random.default_rng(seed)
-    label = rng.choice(len(CLASSES), p=[0.46, 0.28, 0.13, 0.13])
+    label = rng.choice(len(CLASSES), p=[0.46, 0.29, 0.15, 0.1])
     # A large frame is drawn on fewer pixels, which the thumbnail hardly shows.
     frame_width = rng.choice([2048, log_uniform(rng, 560, 2600)], p=[0.3, 0.7])
     width = int(min(frame_width, rng.choice([512, 512, 512, 1024])))
@@ -39,9 +39,12 @@ def classifier_example(seed: tuple[int, ...]) -> tuple[Image, Floats]:
     arrangement = rng.random()
     if arrangement < 0.25:
         population = population.with_count(log_uniform(rng, 0.3, 15), area)
-    elif arrangement < 0.35 and label == 0:
-        pitch = max(population.radius_px * rng.uniform(2.8, 7), frame_width / 50)
-        population = replace(population, lattice_pitch_px=pitch, clumped_share=0)
+    elif arrangement < 0.5 and label == 0:  # large or evenly spaced pits, which must not pass for code dots
+        radius = frame_width * rng.uniform(0.008, 0.065)
+        population = replace(population, radius_px=radius, largest_px=0.085 * frame_width, clumped_share=0)
+        if rng.random() < 0.55:
+            pitch = min(radius * rng.uniform(2.7, 6) * (1 + population.spread), 0.3 * frame_width)
+            population = replace(population, lattice_pitch_px=pitch, oblique_share=0)
     most = population.with_count(3000, area).cover
     population = replace(population, cover=min(population.cover, most, 0.35))
 
@@ -67,6 +70,8 @@ def finder_example(seed: tuple[int, ...]) -> tuple[Image, Floats]:
         population = replace(population, cover=0)
     surface = replace(surface, population=population, dirt=surface.dirt * 2.5)
     microscope = Microscope.random(rng, _FINDER_FRAME_PX, _FINDER_FRAME_PX)
+    if population.faint_share:  # clipping would erase them, and teach that pits may be invisible
+        microscope = replace(microscope, level=min(microscope.level, 220))
     steps = np.clip(rng.normal(0, rng.choice([0.7, 1.2, 2])), -4, 4) * min(1, population.radius_px / 14)
     photo = photograph(Field(surface), microscope, Focus(steps), rng)
     return flatten(photo.image)[..., None], _cell_targets(photo.pits).astype(np.float16)

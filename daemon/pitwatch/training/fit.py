@@ -28,7 +28,10 @@ def finder_loss(target: Any, output: Any) -> Any:
     # Cells it already gets right count for little, so that rare false pits are not drowned by empty background.
     emphasis = 0.05 + tf.abs(wanted - tf.sigmoid(logit))
     score = tf.nn.sigmoid_cross_entropy_with_logits(wanted, logit) * emphasis * target[..., -2]
-    shape = tf.reduce_sum(tf.sqrt(tf.square(target[..., 1:-2] - output[..., 1:]) + 0.04), -1) * target[..., -1]
+    squares = tf.square(target[..., 1:-2] - output[..., 1:])
+    # Most pits are round, so an absolute error would pin the stretch at zero. It gets a squared one.
+    misses = tf.concat([tf.sqrt(squares[..., :3] + 0.04), 3 * (tf.sqrt(squares[..., 3:] + 9) - 3)], -1)
+    shape = tf.reduce_sum(misses, -1) * target[..., -1]
     pit_cells = tf.reduce_sum(target[..., -1], [1, 2])
     return tf.reduce_sum(4 * score + 0.25 * shape, [1, 2]) / tf.sqrt(pit_cells + 25)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from pitwatch.records import Image
+from pitwatch.records import Floats, Image, Points
 from pitwatch.vision.sampling import edge_width, sample_lines
 
 _SHRINK = 4
@@ -13,14 +13,18 @@ _BLOCK = 6  # one edge is taken from each block of so many shrunken pixels a sid
 _MOST_EDGES = 400
 _PROFILE_PX = np.arange(-20.0, 21)
 _LEAST_CONTRAST = 0.08
+_CLIPPED_SHARE = 0.3
+_STREAK_ALIGNMENT = 0.55  # 1 when all edges run one way; near 0 for round things
+_LEAST_STREAKS = 6
+_MOST_ALONG_STREAKS = 0.65
 
 
 @dataclass(frozen=True)
 class EdgeSurvey:
-    count: int
     width_px: float  # the median of rise over steepest slope
-    contrast: float
-    alignment: float  # 1 when all run one way, as in a smeared frame; near 0 for round things
+    sharpest_px: float  # the sharpest tenth are under this
+    streaked: bool  # as by a moving stage
+    clipped: bool  # the plastic is overexposed, which cuts the top off each edge and makes it look narrower
 
 
 def survey_edges(frame: Image) -> EdgeSurvey | None:
@@ -31,7 +35,7 @@ def survey_edges(frame: Image) -> EdgeSurvey | None:
     small = frame[: rows * _SHRINK * _BLOCK, : columns * _SHRINK * _BLOCK]
     for _ in range(2):
         small = np.asarray(cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
-    dx, dy = (cv2.Sobel(small, cv2.CV_32F, *order) for order in ((1, 0), (0, 1)))
+    dx, dy = (np.asarray(cv2.Sobel(small, cv2.CV_32F, *order)) for order in ((1, 0), (0, 1)))
     strength = cv2.magnitude(dx, dy)
     blocks = strength.reshape(rows, _BLOCK, columns, _BLOCK).swapaxes(1, 2).reshape(rows * columns, -1)
     best = blocks.argmax(1)
@@ -50,8 +54,24 @@ def survey_edges(frame: Image) -> EdgeSurvey | None:
     slope = (profiles[:, middle - 3 : middle + 6] - profiles[:, middle - 5 : middle + 4]).max(1) / 2
     top = profiles[:, middle:].max(1)
     rise = top - profiles[:, : middle + 1].min(1)
-    contrast = float(np.median(rise / np.maximum(top, 1)))
-    if contrast < _LEAST_CONTRAST:
+    if np.median(rise / np.maximum(top, 1)) < _LEAST_CONTRAST:
         return None
-    width = float(np.median(edge_width(profiles, middle, rise, np.maximum(slope, 0.1))))
-    return EdgeSurvey(len(chosen), width, contrast, float(abs(np.mean(uphill**2))))
+    width, sharpest = np.percentile(edge_width(profiles, middle, rise, np.maximum(slope, 0.1)), [50, 10]).tolist()
+    return EdgeSurvey(
+        width, sharpest, _is_streaked(x + 1j * y, uphill, dx, dy), bool(np.mean(top > 253) > _CLIPPED_SHARE)
+    )
+
+
+def _is_streaked(places: Points, uphill: Points, dx: Floats, dy: Floats) -> bool:
+    """Many edges run one way, and hardly any crosses it. Scratches do the first, but on few lines or among pits."""
+    alignment = np.mean(uphill**2)
+    if abs(alignment) < _STREAK_ALIGNMENT:
+        return False
+    across = complex(np.exp(0.5j * np.angle(alignment)))
+    lines = len(np.unique((places / across).real // 3))
+    steepest_across, steepest_along = (
+        np.abs(dx * direction.real + dy * direction.imag).max() for direction in (across, 1j * across)
+    )
+    uncrossed = steepest_along < _MOST_ALONG_STREAKS * steepest_across
+    # Dust on the camera stays sharp in every direction, so enough streaks decide alone.
+    return lines >= (_LEAST_STREAKS if uncrossed else 5 * _LEAST_STREAKS)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pitwatch.physics import close_pairs
+from pitwatch.physics import clearance, close_pairs
 from pitwatch.records import Floats, Image, Mask, Points
 from pitwatch.vision.ellipses import Ellipses
 from pitwatch.vision.sampling import edge_width, peak_near, sample_lines
@@ -21,6 +21,7 @@ _SEARCH = np.linspace(-1, 1, 12)
 _PROFILE_PX = np.arange(-12.5, 10)
 _EDGE_SAMPLE = 13
 _NEAR_EDGE = np.abs(_PROFILE_PX) < 5
+_LONG = 0.08
 _CLEARANCE_PX = 2.0  # an edge nearer than this to another pit is not trusted
 
 
@@ -32,21 +33,50 @@ class Edges:
     width_px: Floats  # rise over steepest slope
     contrast: Floats
     fit_error_px: Floats
-    support: Floats  # share of the outline along which an edge was seen
+    visible: Floats  # share of the outline that is in the frame and clear of other pits
+    support: Floats  # share along which an edge was seen
     white: Mask
-    overlaps: Mask
     smear: Points  # how much steeper the edge is across one axis than the other, turned by twice that axis's angle
 
 
-def fit_edges(frame: Image, proposals: Ellipses) -> Edges:
-    visible, _ = _visible_rays(frame, proposals)
-    reach = (2 + 0.17 * proposals.radius)[:, None]
-    rays = proposals.warp(_TURN)
-    slopes = np.diff(sample_lines(frame, _rim(proposals), rays * reach, _SEARCH))
-    offsets, steepness = _steepest(slopes, spread=0.5 * slopes.shape[-1])
-    rough, _, _ = _adjust(proposals, offsets * reach * (_SEARCH[1] - _SEARCH[0]), _trust(steepness, visible))
+@dataclass(frozen=True)
+class Trace:
+    """A first, coarse fit, and the edge points that it was made to."""
 
-    visible, overlaps = _visible_rays(frame, rough)
+    outlines: Ellipses
+    points: Points
+    trust: Floats
+    fit_error_px: Floats
+
+
+def trace_edges(frame: Image, proposals: Ellipses) -> Trace:
+    """Search widely, as proposals are rough. They may also be duplicates, so only a deep overlap hides an edge."""
+    visible = _visible_rays(frame, proposals, -0.12 * proposals.radius)
+    trace = _trace(frame, proposals, visible)
+    long = np.abs(trace.outlines.stretch) > _LONG  # these take a second look to reach their ends
+    again = _trace(frame, trace.outlines[long], visible[long])
+    trace.outlines[long], trace.fit_error_px[long] = again.outlines, again.fit_error_px
+    trace.points[long], trace.trust[long] = again.points, again.trust
+    return trace
+
+
+def _trace(frame: Image, proposals: Ellipses, visible: Mask) -> Trace:
+    reach = (2 + 0.17 * proposals.radius)[:, None]
+    rim, rays = _rim(proposals), proposals.warp(_TURN)
+    slopes = np.diff(sample_lines(frame, rim, rays * reach, _SEARCH))
+    offsets, steepness = _steepest(slopes, spread=0.5 * slopes.shape[-1])
+    offsets *= reach * (_SEARCH[1] - _SEARCH[0])
+    trust = _trust(steepness, visible)
+    outlines, _, misses = _adjust(proposals, offsets, trust)
+    return Trace(outlines, rim + rays * offsets, trust, weighted_rms(misses, trust))
+
+
+def weighted_rms(values: Floats, weights: Floats | Mask) -> Floats:
+    return np.asarray(np.sqrt((values**2 * weights).sum(1) / np.maximum(weights.sum(1), 1e-3)))
+
+
+def fit_edges(frame: Image, rough: Ellipses) -> Edges:
+    visible = _visible_rays(frame, rough, np.full(len(rough), _CLEARANCE_PX))
     profiles = sample_lines(frame, _rim(rough), rough.warp(_TURN), _PROFILE_PX)
     offsets, steepness = _steepest(np.diff(profiles[..., _NEAR_EDGE]), spread=3)
     fitted, weights, misses = _adjust(rough, offsets, _trust(steepness, visible))
@@ -57,45 +87,63 @@ def fit_edges(frame: Image, proposals: Ellipses) -> Edges:
     offset, slope = _steepest(np.diff(profile[:, _NEAR_EDGE]), spread=4)
     darkest = np.where((_PROFILE_PX < 1) & (-rough.radius[:, None] < _PROFILE_PX), profile, 255).min(1)
     outside = profile[:, _PROFILE_PX > 0]
-    width = edge_width(profile, _EDGE_SAMPLE, outside.max(1) - darkest, slope)
-    pulled_in = (width / math.sqrt(math.tau)) ** 2 / (2 * rough.radius)  # by blur, as the edge is curved
-    radius = fitted.radius + offset - (share * offsets).sum(1) + np.minimum(pulled_in, 1)
+    rise = outside.max(1) - darkest
+    blur_shift = _blur_shift(np.diff(profile), offset + _EDGE_SAMPLE - 1, rise / slope, rough.radius)
+    radius = fitted.radius + offset - (share * offsets).sum(1) - blur_shift
 
     surroundings = np.maximum(outside[:, -1], 1)
     inside = sample_lines(frame, _rim(rough)[:, ::4], _rim(rough)[:, ::4] - rough.centre[:, None], np.array([-0.6]))
     evenness = steepness / (share * steepness).sum(1, keepdims=True) - 1
     return Edges(
         Ellipses(fitted.centre, radius, fitted.stretch),
-        width_px=width,
+        width_px=edge_width(profile, _EDGE_SAMPLE, rise, slope),
         contrast=np.clip(1 - darkest / surroundings, 0, 1),
-        fit_error_px=np.sqrt((misses**2 * visible).sum(1) / np.maximum(visible.sum(1), 1)),
+        fit_error_px=weighted_rms(misses, visible),
+        visible=visible.mean(1),
         support=(weights > 0.3).mean(1),
         white=np.median(inside, (1, 2)) - darkest > 0.33 * (surroundings - darkest),
-        overlaps=overlaps,
         smear=(share * evenness * _TURN**2).sum(1),
     )
+
+
+def _blur_shift(slopes: Floats, steepest: Floats, width_px: Floats, radius_px: Floats) -> Floats:
+    """How far outward blur has moved the steepest point from the true edge.
+
+    A halo outside or a light core inside pushes it out, and shows as a lopsided slope; the factor for that is fitted
+    to drawn pits. The edge's curvature pulls it in.
+    """
+    rows, last = np.arange(len(slopes)), slopes.shape[1] - 1
+
+    def slope_at(widths: float) -> Floats:
+        whole, part = np.divmod(np.clip(steepest + widths * width_px, 0, last - 1e-3), 1)
+        index = whole.astype(int)
+        return np.asarray(slopes[rows, index] * (1 - part) + slopes[rows, index + 1] * part)
+
+    lopsided = (slope_at(0.6) - slope_at(-0.6)) / np.maximum(slope_at(0), 1e-3)
+    blur_variance = np.maximum(width_px**2 / math.tau - 0.3, 0)  # less what sampling adds
+    return np.asarray(np.clip(0.5 * lopsided * width_px - blur_variance / (2 * radius_px), -0.8, 0.8))
 
 
 def _rim(outlines: Ellipses) -> Points:
     return outlines.centre[:, None] + outlines.warp(outlines.radius[:, None] * _TURN)
 
 
-def _visible_rays(frame: Image, outlines: Ellipses) -> tuple[Mask, Mask]:
-    """Which rays end inside the frame and clear of other pits, and which pits overlap another."""
-    rim = _rim(outlines)
-    height, width = frame.shape
-    visible = (rim.real > 1) & (rim.real < width - 2) & (rim.imag > 1) & (rim.imag < height - 2)
+def hidden_rays(outlines: Ellipses, margin_px: Floats, rank: Floats | None = None) -> Mask:
+    """Which rays end within a margin of another pit; with `rank`, only of one ranked higher."""
     major = outlines.semi_major
     pit, other = close_pairs(outlines.centre, major + major.max() + _CLEARANCE_PX)
     near = np.abs(outlines.centre[pit] - outlines.centre[other]) < major[pit] + major[other] + _CLEARANCE_PX
+    if rank is not None:
+        near &= rank[other] > rank[pit]
     pit, other = pit[near], other[near]
-    gaps = outlines[other].distance_outside(rim[pit])
-    pair, ray = np.nonzero(gaps < _CLEARANCE_PX)
-    visible[pit[pair], ray] = False
-    overlaps = np.zeros(len(outlines), bool)
-    touching = (gaps < 0).any(1)
-    overlaps[pit[touching]] = overlaps[other[touching]] = True
-    return visible, overlaps
+    pair, ray = np.nonzero(outlines[other].distance_outside(_rim(outlines[pit])) < margin_px[pit, None])
+    hidden = np.zeros((len(outlines), _RAYS), bool)
+    hidden[pit[pair], ray] = True
+    return hidden
+
+
+def _visible_rays(frame: Image, outlines: Ellipses, margin_px: Floats) -> Mask:
+    return (clearance(_rim(outlines), *frame.shape[::-1]) > 1.5) & ~hidden_rays(outlines, margin_px)
 
 
 def _steepest(slopes: Floats, spread: float) -> tuple[Floats, Floats]:

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pitwatch.physics import centres_of, clearance, close_pairs
+from pitwatch.physics import centres_of, clearance
 from pitwatch.records import PIT, Image, Table
 from pitwatch.vision.finder import propose
 from pitwatch.vision.network import Network
-from pitwatch.vision.outline import fit_edges
+from pitwatch.vision.outline import fit_edges, hidden_rays, trace_edges
+from pitwatch.vision.settling import settle
 
 _LEAST_CONTRAST = 0.07
 _LEAST_SUPPORT = 0.2
@@ -19,11 +20,13 @@ _RANGE_SLACK_PX = 0.3  # a pit right at a limit must not be lost to fitting nois
 class Found:
     pits: Table
     oversize: int = 0
-    smear: float = 0.0  # 0 when edges are equally sharp in all directions, about 0.5 in a moving frame
+    smear: float = 0  # of pits that stand alone: 0 if equally sharp all round, about 0.5 when moving
 
 
 def find_pits(finder: Network, frame: Image, min_radius_px: float, max_radius_px: float) -> Found:
     proposals, scores = propose(finder, frame, max_radius_px)
+    if len(proposals):
+        proposals, scores = settle(trace_edges(frame, proposals), scores)
     if not len(proposals):
         return Found(np.zeros(0, PIT))
     edges = fit_edges(frame, proposals)
@@ -33,13 +36,16 @@ def find_pits(finder: Network, frame: Image, min_radius_px: float, max_radius_px
     pits["semi_major"], pits["semi_minor"] = outlines.semi_major, outlines.radius**2 / outlines.semi_major
     pits["angle_deg"] = np.degrees(np.angle(outlines.stretch)) / 2 % 180
     pits["contrast"], pits["edge_width"], pits["fit_error"] = edges.contrast, edges.width_px, edges.fit_error_px
-    pits["score"], pits["white"], pits["overlaps"] = scores, edges.white, edges.overlaps
+    pits["score"], pits["white"] = scores, edges.white
     pits["cut"] = clearance(centres_of(pits), *frame.shape[::-1]) < outlines.radius
 
     real = (edges.contrast >= _LEAST_CONTRAST) & (edges.support >= _LEAST_SUPPORT)
-    real &= outlines.distinct(scores * real, close_pairs(outlines.centre, 0.25 * outlines.radius))
+    if real.any():
+        hidden = hidden_rays(outlines[real], np.zeros(real.sum()))
+        pits["overlaps"][real] = hidden.any(1)
+        real[real] = 1 - hidden.mean(1) >= _LEAST_SUPPORT
     oversize = real & (outlines.radius > max_radius_px + _RANGE_SLACK_PX)
     kept = real & ~oversize & (outlines.radius >= min_radius_px - _RANGE_SLACK_PX)
-    alone = kept & (edges.support > 0.7)
-    smear = abs(edges.smear[alone].mean()) if alone.sum() >= 3 else 0
-    return Found(pits[kept], int(oversize.sum()), float(smear))
+    alone = kept & (edges.visible > 0.9)
+    smear = float(abs(edges.smear[alone].mean())) if alone.sum() >= 3 else 0
+    return Found(pits[kept], int(oversize.sum()), smear)

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from pitwatch.physics import centres_of, look_up
-from pitwatch.records import FOCUS_GRID, MIN_PITS, Image, Polarity, Reading, Table, Verdict, usable
+from pitwatch.records import FOCUS_GRID, MIN_PITS, Image, Mask, Polarity, Reading, Table, Verdict, usable
 from pitwatch.settings import PitSettings
 from pitwatch.vision.classifier import classify
-from pitwatch.vision.edges import EdgeSurvey, survey_edges
+from pitwatch.vision.edges import survey_edges
 from pitwatch.vision.focus import sharp_regions
 from pitwatch.vision.model import Model
 from pitwatch.vision.pits import Found, find_pits
@@ -19,11 +19,9 @@ _OBSTACLE_REASONS = {
     Verdict.DARK: "Part or all of the frame is dark, as at the chip's edge.",
     Verdict.CROWDED: "The pits are so many that they merge.",
 }
-_MOVING = "Edges are smeared in one direction: the stage was moving."
-_SMEARED_ALIGNMENT = 0.6
-_SMEARED_PITS = 0.35
-_HOPELESS = 1.3  # times the loosest focus limit: not worth searching for pits
-_LEAST_PITS_TO_JUDGE_FOCUS = 3
+_MOVING = Reading(Verdict.BLURRED, 0.95, "Edges are smeared in one direction: the stage was moving.")
+_SMEARED_PITS = 0.33
+_CLIPPED_NARROWING = 0.85
 _SPECK_RADIUS_PX = 8
 
 
@@ -59,31 +57,33 @@ def measure_regardless(frame: Image, model: Model, search: PitSettings) -> Readi
 
 def _measure(frame: Image, model: Model, search: PitSettings) -> Reading:
     survey = survey_edges(frame)
-    loosest_limit = model.focus_limit.for_radius(search.max_radius_px)
-    if survey and survey.width_px > _HOPELESS * loosest_limit:
-        return _blurred(survey.width_px, loosest_limit, survey)
+    if survey and survey.streaked:
+        return _MOVING
+    allowance = _CLIPPED_NARROWING if survey and survey.clipped else 1
+    loosest_limit = allowance * model.focus_limit.for_radius(search.max_radius_px)
+    if survey and survey.sharpest_px > loosest_limit:
+        return _blurred(survey.width_px, loosest_limit)
 
     found = find_pits(model.finder, frame, search.min_radius_px, search.max_radius_px)
+    if found.smear > _SMEARED_PITS:
+        return _MOVING
     pits = found.pits
     witnesses = _without_specks(pits[~pits["cut"]])
-    limit = model.focus_limit.for_radius(float(np.median(witnesses["radius"])) if len(witnesses) else None)
+    limit = allowance * model.focus_limit.for_radius(float(np.median(witnesses["radius"])) if len(witnesses) else None)
     width = survey.width_px if survey else None
-    if len(witnesses) >= _LEAST_PITS_TO_JUDGE_FOCUS:
+    regions: Mask = np.full(FOCUS_GRID, width is None or width <= limit)
+    # Pale or clipped pits can look sharper than they are, so some of the strongest edges must be sharp too.
+    hopeful = survey is None or (survey.width_px if survey.clipped else survey.sharpest_px) <= limit
+    if hopeful and len(witnesses) >= MIN_PITS:
         width = float(np.median(witnesses["edge_width"]))
         regions = sharp_regions(centres_of(witnesses), witnesses["edge_width"], limit, *frame.shape[::-1])
-        moving = found.smear > _SMEARED_PITS
-    else:
-        regions = np.full(FOCUS_GRID, width is None or width <= limit)
-        moving = survey is not None and survey.alignment > _SMEARED_ALIGNMENT and survey.width_px > 0.8 * limit
-    if moving:
-        return Reading(Verdict.BLURRED, 0.9, _MOVING, edge_width_px=width)
     if width is not None and not regions.any():
-        return _blurred(width, limit, survey)
+        return _blurred(width, limit)
 
     pits["in_focus"] = look_up(regions, centres_of(pits), *frame.shape[::-1])
     counted = _without_specks(pits[usable(pits)])
     if len(counted) < MIN_PITS and width is not None and not regions.all():
-        return _blurred(max(width, limit), limit, survey)
+        return _blurred(max(width, limit), limit)
     focus_confidence = 0.75  # with no edge to judge by, or only a part sharp
     if width is not None and regions.all():
         focus_confidence = _sureness(math.log(limit / max(width, 0.1)), 0.06)
@@ -119,10 +119,8 @@ def _sureness(margin: float, scale: float) -> float:
     return 0.5 + 0.5 * math.tanh(margin / scale / 2)
 
 
-def _blurred(width_px: float, limit_px: float, survey: EdgeSurvey | None) -> Reading:
+def _blurred(width_px: float, limit_px: float) -> Reading:
     reason = f"Out of focus: edges are {width_px:.1f} px wide, and sharp ones are under {limit_px:.1f} px."
-    if survey and survey.alignment > _SMEARED_ALIGNMENT:
-        reason = _MOVING
     return Reading(Verdict.BLURRED, _sureness(math.log(width_px / limit_px), 0.06), reason, edge_width_px=width_px)
 
 

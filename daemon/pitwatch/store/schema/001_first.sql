@@ -74,6 +74,7 @@ CREATE TABLE edits (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     made_at REAL NOT NULL,
     description TEXT NOT NULL,
+    newest_burst_id INTEGER NOT NULL,     -- when it was made
     previous TEXT NOT NULL                -- JSON: [table, row id, {column: value}], to undo it
 );
 
