@@ -33,9 +33,8 @@ def kills(folder, count=200):
 def soak(folder, count=50_000):
     """Frames of 320×240 px in bursts of 125, of which 5 % are good, with the page and metrics in use."""
     service = Service(folder).start(workers__count=2, burst__min_frames=20)
-    kinds = ["good"] + ["blurred"] * 15 + ["dark"] * 4
-    contents = [encode(scene(kind, seed).image[:240, :320] if kind != "dark" else np.zeros((240, 320), np.uint8), ".png")
-                for seed, kind in enumerate(kinds * 10)]  # fmt: skip
+    kinds = ["good"] + ["mark"] * 6 + ["dark"] * 10 + ["crowded", "empty", "empty"]
+    contents = [encode(cv2.resize(scene(kind, seed).image, (320, 240))) for seed, kind in enumerate(kinds * 10)]
     print("| Frames | Daemon MB | All processes MB | Threads | Open files | Write-ahead log MB | Metric series |")
     try:
         for number in range(count):

@@ -73,7 +73,7 @@ def test_making_a_chip_blank_resolves_its_low_yield(service):
     service.start()
     save_burst(service.capture / "c", empty=4)
     eventually(lambda: service.alerts("low_yield"))
-    service.post("/api/chip/role?id=c", role="blank")
+    service.post("/api/chip/details?id=c", role="blank")
     eventually(lambda: not service.alerts("low_yield"))
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from pitwatch.physics import ChipViews, View, centres_of, close_pairs, summarise
@@ -39,9 +39,10 @@ def test_close_pairs_agrees_with_comparing_everything(seed, reach):
     assert set(zip(*close_pairs(points, reach), strict=True)) == set(map(tuple, expected))
 
 
-@given(seeds, st.permutations(range(3)), st.sampled_from([8, 60, 1500]))
+@given(seeds, st.permutations(range(3)), st.sampled_from([7, 12, 60, 1500]))
 def test_only_the_sharpest_view_counts_whatever_the_order(seed, order, count):
     pits = scatter(np.random.default_rng(seed), count)
+    assume(len(whole(view_of(pits))) >= 5)
     views = [view_of(pits), view_of(pits, edge=4, grow=1), view_of(pits, edge=5, grow=-1)]
     summary = summary_of([views[index] for index in order])
     assert (summary.pits, summary.fields) == (len(whole(views[0])), 1)

@@ -74,7 +74,8 @@ def test_the_demo_shows_a_histogram_and_then_a_bad_burst(service):
     service.start(["demo"])
     eventually(lambda: any(chip["pits"] for chip in service.chips().values()))
     (alert,) = eventually(lambda: service.alerts("low_yield"), 180)
-    assert alert["burst"] == "burst2"
+    assert alert["chip"] == "series2/chip01"
+    assert service.get("/api/spectrum", id="shots/shot1", calibration="demo")["measured"] > 100
     service.process.send_signal(signal.SIGINT)
     assert service.process.wait(30) == 0
 

@@ -134,7 +134,7 @@ def test_a_chip_folder_is_moved(service, webhook, how):
     save_burst(service.capture / "old/burst1", good=2, blurred=2)
     eventually(lambda: webhook.received)
     service.post(f"/api/frames/{service.frames('old')[0]['id']}/review", verdict="mark")
-    service.post("/api/chip/role?id=old", role="shot")
+    service.post("/api/chip/details?id=old", role="shot")
     if how == "renamed":
         (service.capture / "old").rename(service.capture / "new")
     elif how == "copied then deleted":

@@ -1,5 +1,7 @@
 """The status page in Chromium, against a live daemon."""
 
+import zipfile
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -109,6 +111,36 @@ def test_alerts_can_be_tested_and_snoozed(page, service, webhook):
     assert webhook.SECRET not in page.content()
 
 
+def test_from_a_table_to_a_calibration_a_spectrum_and_an_export(page, service, tmp_path):
+    for number, radius in enumerate((24, 18, 12)):
+        save_burst(service.capture / f"s/c{number}", 2 * number, good=2, radius=radius)
+    service.start().expect(good=6)
+    page.goto(f"{service.url}/#/physics")
+    expect(page.locator("#curve")).to_contain_text("Too few chips")
+    page.locator("input[accept*=csv]").set_input_files(save(tmp_path / "t.csv", b"Chip;Energy_MeV\nC0;1,5\nC1;2\n"))
+    expect(page.locator("#curve .dot")).to_have_count(2)
+
+    page.get_by_role("link", name="s/c2").click()
+    page.get_by_role("button", name="Edit details").click()
+    page.get_by_label("Beam energy").fill("3,5")
+    page.keyboard.press("Enter")
+    expect(page.locator("#result")).to_contain_text("3.5 MeV")
+    page.get_by_role("button", name="Export").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download export").click()
+    assert "s/c2/report.html" in zipfile.ZipFile(download.value.path()).namelist()
+
+    page.get_by_role("link", name="Physics").click()
+    page.get_by_role("button", name="Freeze").click()
+    page.get_by_label("under the name").fill("may")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("link", name="may")).to_be_visible()
+    page.goto(f"{service.url}/#/spectrum/s%2Fc1")
+    expect(page.locator("#spectrum .bar")).to_have_count(20)
+    page.get_by_label("Branch").select_option("rising")
+    expect(page.locator("main")).to_contain_text("has no rising branch")
+
+
 def test_no_view_overflows_a_phone(page, service):
     chip = "a_very_long_chip_name_without_any_space_to_break_at_0123456789"
     save_burst(service.capture / chip, good=1, blurred=3)
@@ -122,6 +154,7 @@ def test_no_view_overflows_a_phone(page, service):
         "frame/1": ".picture",
         "review": ".picture",
         "alerts": ".alert",
+        "physics": "#curve h2",
     }
     for view, content in views.items():
         page.goto(f"{service.url}/#/{view}")

@@ -22,6 +22,10 @@ def mark_as_output(folder: Path) -> None:
         (folder / _OUTPUT_MARKER).touch()
 
 
+def is_output(folder: Path) -> bool:
+    return os.path.lexists(folder / _OUTPUT_MARKER)
+
+
 @dataclass
 class Scan:
     frames: dict[bytes, Signature] = field(default_factory=dict)
@@ -63,7 +67,7 @@ class CaptureFolder:
         path = os.fsencode(relative.as_posix())
         if not _is_frame(path) or any(map(_is_hidden, path.split(b"/"))):
             return None
-        ours = any(os.path.lexists(self.root / folder / _OUTPUT_MARKER) for folder in relative.parents[:-1])
+        ours = any(is_output(self.root / folder) for folder in relative.parents[:-1])
         return None if ours else path
 
     def scan(self) -> Scan:

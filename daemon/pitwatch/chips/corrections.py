@@ -1,6 +1,6 @@
 """What a person can change. None of it touches a file, and all of it can be undone."""
 
-from pitwatch.records import MEASURED_VERDICTS, Reading, Role, Verdict, as_text
+from pitwatch.records import MEASURED_VERDICTS, Reading, Verdict, as_text
 from pitwatch.store import Database, bursts, chips, edits, frames
 from pitwatch.store.database import Row
 
@@ -23,10 +23,6 @@ def review(db: Database, frame: Row, verdict: Verdict | None, measured: Reading 
     values = {"reviewed": verdict is not None, "verdict": verdict or frame["machine_verdict"]}
     description = f"Marked {as_text(frame['path'])} as {verdict or 'not reviewed'}"
     edits.apply(db, description, [("frames", frame["id"], values)], now)
-
-
-def set_role(db: Database, chip: Row, role: Role, now: float) -> None:
-    edits.apply(db, f"Made {chip['id']} a {role} chip", [("chips", chip["id"], {"role": role})], now)
 
 
 def exclude_burst(db: Database, burst: Row, excluded: bool, now: float) -> None:

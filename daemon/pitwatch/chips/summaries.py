@@ -4,13 +4,15 @@ import contextlib
 import json
 import sqlite3
 import threading
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from dataclasses import asdict, replace
 from importlib.metadata import version
 from typing import Any
 
 from pitwatch.alerts import Kind
+from pitwatch.chips.details import details_of
 from pitwatch.physics import ChipViews, View, counted_pits, summarise
+from pitwatch.physics.specimen import ChipDetails, PhysicsError, Specimen
 from pitwatch.records import Table, Verdict, hash_of
 from pitwatch.settings import Settings
 from pitwatch.store import Database, alerts, bursts, chips, frames, get_meta, transaction
@@ -24,7 +26,7 @@ class Summaries:
     """Safe to share between threads."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+        self.settings = settings
         basis = f"{version('pitwatch')} {settings.histogram} {settings.pits}"
         self._basis = hash_of(basis.encode())[:12]
         self._matched: OrderedDict[str, ChipViews] = OrderedDict()
@@ -43,8 +45,23 @@ class Summaries:
         blending = [alert for alert in alerts.active_of_chip(db, chip["id"]) if alert["kind"] in _BLENDING]
         summary["warnings"] += [{"kind": alert["kind"], "message": alert["message"]} for alert in blending]
         summary["warnings"] += _outdated_warning(summary["analyses"], get_meta(db, "analysis"))
-        about = {column: chip[column] for column in ("id", "series", "role", "last_frame_at")}
+        about = {column: chip[column] for column in ("id", "series", "last_frame_at", *ChipDetails.model_fields)}
         return about | summary | {"enough": self._enough(summary)}
+
+    def current(self, db: Database, chip: str) -> dict[str, Any]:
+        if (row := chips.get(db, chip)) is None:
+            raise PhysicsError(f"{chip} no longer has any frames.")
+        return self.of(db, row)
+
+    def specimen(self, db: Database, chip: Row) -> Specimen:
+        summary = self.of(db, chip)
+        with self._lock, transaction(db, reading=True):
+            views = self._views(db, chip["id"], frames.measured_of_chip(db, chip["id"]))
+            counts, scales = _included_bursts(db, chip["id"])
+        blurred = {name: burst[Verdict.BLURRED] for name, burst in counts.items()}
+        warnings = [each["message"] for each in summary["warnings"] if each["kind"] not in ("polarity", "crowded")]
+        crowded, analyses = summary["frames"][Verdict.CROWDED], frozenset(summary["analyses"])
+        return Specimen(chip["id"], details_of(chip), views, scales, blurred, crowded, analyses, warnings)
 
     def all(self, db: Database, limit: int = -1) -> list[dict[str, Any]]:
         return [self.of(db, chip) for chip in chips.newest_first(db, limit)]
@@ -53,7 +70,7 @@ class Summaries:
         """The pits in the chip's histogram, with the frame that each was taken from."""
         with self._lock, transaction(db, reading=True):
             measured = {frame["measurement_id"]: frame for frame in frames.measured_of_chip(db, chip)}
-            counted = counted_pits(self._views(db, chip, list(measured.values())), self._settings.histogram)
+            counted = counted_pits(self._views(db, chip, list(measured.values())), self.settings.histogram)
         return [(measured[view_id], pits) for view_id, pits in counted.items()]
 
     def sharper_views(self, db: Database, frame: Row) -> list[Row]:
@@ -66,12 +83,10 @@ class Summaries:
 
     def _summarise(self, db: Database, chip: str) -> dict[str, Any]:
         measured = frames.measured_of_chip(db, chip)
-        included = [burst for burst in bursts.of_chip(db, chip) if not burst["excluded"]]
-        counts = {bursts.label(burst): frames.counts(db, burst["id"]) for burst in included}
+        counts, scales = _included_bursts(db, chip)
         summary = asdict(
-            summarise(self._views(db, chip, measured), counts, self._settings.histogram, self._settings.pits)
+            summarise(self._views(db, chip, measured), counts, self.settings.histogram, self.settings.pits)
         )
-        scales = {burst["um_per_px"] for burst in included if counts[bursts.label(burst)]} - {None}
         if len(scales) > 1:
             message = "Its bursts were taken at different scales, so their radii do not belong in one histogram."
             summary["warnings"].append({"kind": "mixed_scales", "message": f"{message} Move or exclude some."})
@@ -97,9 +112,16 @@ class Summaries:
         return views
 
     def _enough(self, summary: dict[str, Any]) -> dict[str, Any]:
-        wanted = self._settings.enough
+        wanted = self.settings.enough
         reached = summary["pits"] >= wanted.pits and summary["fields"] >= wanted.frames
         return {"pits": wanted.pits, "frames": wanted.frames, "reached": reached}
+
+
+def _included_bursts(db: Database, chip: str) -> tuple[dict[str, Counter[Verdict]], set[float]]:
+    """Their frames by verdict, and the scales that they were taken at."""
+    included = [burst for burst in bursts.of_chip(db, chip) if not burst["excluded"]]
+    counts = {bursts.label(burst): frames.counts(db, burst["id"]) for burst in included}
+    return counts, {burst["um_per_px"] for burst in included if burst["um_per_px"] and counts[bursts.label(burst)]}
 
 
 def _outdated_warning(analyses: dict[str, int], current: str | None) -> list[dict[str, str]]:

@@ -4,13 +4,29 @@ from typing import Annotated
 
 import typer
 
-from pitwatch.cli import backup, build_model, check, demo, measure, reanalyse, run, simulate
+from pitwatch.cli import (
+    backup,
+    build_model,
+    calibrate,
+    check,
+    chips,
+    demo,
+    export,
+    measure,
+    reanalyse,
+    run,
+    simulate,
+    spectrum,
+)
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
     run.run,
     demo.demo,
     measure.measure,
+    export.export,
+    calibrate.calibrate,
+    spectrum.spectrum,
     check.check,
     backup.backup,
     reanalyse.reanalyse,
@@ -18,6 +34,7 @@ for command in (
     build_model.build_model,
 ):
     app.command()(command)
+app.add_typer(chips.app, name="chips")
 
 
 def _print_version(wanted: bool) -> None:

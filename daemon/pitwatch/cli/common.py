@@ -3,6 +3,7 @@
 import contextlib
 import io
 import signal
+import sqlite3
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -17,6 +18,8 @@ Item = TypeVar("Item")
 Config = Annotated[Path | None, typer.Option("--config", metavar="FILE", help="A settings file (TOML).")]
 State = Annotated[Path | None, typer.Option("--state", metavar="DIR", help="Where results are kept.")]
 ModelFolder = Annotated[Path | None, typer.Option("--model", metavar="DIR", help="A model other than the shipped one.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+PlotFolder = Annotated[Path | None, typer.Option("--out", metavar="DIR", help="Also save plots and tables.")]
 Port = Annotated[int | None, typer.Option("--port", help="The status page's port.  [default: 8039]")]
 
 
@@ -32,6 +35,9 @@ def command_session() -> Iterator[None]:
 
     import structlog
 
+    from pitwatch.chips.calibrations import UnknownNameError
+    from pitwatch.chips.table import TableError
+    from pitwatch.physics.specimen import PhysicsError
     from pitwatch.pipeline import WorkerStartError
     from pitwatch.settings import SettingsError
     from pitwatch.store import StateError
@@ -52,8 +58,12 @@ def command_session() -> Iterator[None]:
     )
     try:
         yield
-    except (SettingsError, StateError, WorkerStartError) as error:
+    except (SettingsError, StateError, WorkerStartError, UnknownNameError) as error:
         fail(str(error))
+    except (PhysicsError, TableError, sqlite3.OperationalError) as error:
+        fail(str(error), INCOMPLETE)
+    except OSError as error:
+        fail(f"{error.filename}: {error.strerror}." if error.filename else str(error), INCOMPLETE)
 
 
 def with_progress(items: Iterable[Item], description: str, total: int) -> Iterable[Item]:

@@ -11,21 +11,20 @@ def demo(port: Port = None, config: Config = None, model: ModelFolder = None) ->
     """Watch a simulated microscope, in temporary folders."""
     with command_session(), tempfile.TemporaryDirectory(prefix="pitwatch-demo-") as folder:
         from pitwatch.service import Daemon
-        from pitwatch.service.demo import QUIET_SECONDS, photograph_chips
-        from pitwatch.settings import BurstSettings, load_settings
+        from pitwatch.service.demo import demo_settings, operate
+        from pitwatch.settings import load_settings
 
         capture = Path(folder, "capture")
         capture.mkdir()
         settings = load_settings(config, capture_dir=capture, state=Path(folder, "state"), port=port, model=model)
-        settings = settings.model_copy(update={"burst": BurstSettings(quiet_seconds=QUIET_SECONDS)})
+        daemon = Daemon(demo_settings(settings))
         stopping = threading.Event()
-        microscope = threading.Thread(target=photograph_chips, args=(capture, stopping))
+        microscope = threading.Thread(target=operate, args=(daemon.summaries, stopping))
 
         def start(url: str) -> None:
             typer.echo(f"Open {url} to watch. Ctrl+C stops the demo.")
             microscope.start()
 
-        daemon = Daemon(settings)
         on_stop_signal(daemon.stop)
         try:
             with daemon:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pitwatch.cli.common import INCOMPLETE, Config, ModelFolder, command_session, fail
+from pitwatch.cli.common import INCOMPLETE, AsJson, Config, ModelFolder, command_session
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def measure(
     images: Annotated[list[str], typer.Argument(metavar="IMAGE...")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON for each frame.")] = False,
+    as_json: AsJson = False,
     overlay: Annotated[Path | None, typer.Option(metavar="DIR", help="Save each frame with its pits circled.")] = None,
     config: Config = None,
     model: ModelFolder = None,
@@ -69,14 +69,9 @@ def _save_overlays(image: Path, readings: "list[Reading]", folder: Path, taken: 
     from pitwatch.capture.folder import OVERLAY_SUFFIX
     from pitwatch.reports.overlay import overlay_png
 
-    try:
-        mark_as_output(folder)
-        for frame, reading in zip(decode(read_bytes(image)), readings, strict=False):
-            names = (
-                f"{image.stem}{f'-{copy}' if copy > 1 else ''}{OVERLAY_SUFFIX}" for copy in range(1, len(taken) + 2)
-            )
-            file = next(file for name in names if str(file := (folder / name).resolve()).casefold() not in taken)
-            taken.add(str(file).casefold())
-            file.write_bytes(overlay_png(frame, reading.pits))
-    except OSError as error:
-        fail(f"Overlays cannot be saved in {folder}: {error.strerror}.", INCOMPLETE)
+    mark_as_output(folder)
+    for frame, reading in zip(decode(read_bytes(image)), readings, strict=False):
+        names = (f"{image.stem}{f'-{copy}' if copy > 1 else ''}{OVERLAY_SUFFIX}" for copy in range(1, len(taken) + 2))
+        file = next(file for name in names if str(file := (folder / name).resolve()).casefold() not in taken)
+        taken.add(str(file).casefold())
+        file.write_bytes(overlay_png(frame, reading.pits))

@@ -10,9 +10,10 @@ def reanalyse(config: Config = None, state: State = None, model: ModelFolder = N
     with command_session():
         from pitwatch.capture import CaptureFolder
         from pitwatch.pipeline import WorkerPool, reanalysis
-        from pitwatch.service.state import bound_folder, check_binding, owner_of
+        from pitwatch.service.state import check_binding, owner_of
         from pitwatch.settings import load_settings
         from pitwatch.store import frames, get_meta, open_existing, set_meta
+        from pitwatch.store.database import bound_folder
 
         settings = load_settings(config, state=state, model=model)
         with closing(open_existing(settings.state.dir)) as db, WorkerPool(settings) as pool:

@@ -38,7 +38,8 @@ def take_over(softer: Reading, sharper: Reading, rough_shift: complex) -> Takeov
         return None
 
     pits = _sharply_seen(sharper, here + shift, softer.pits["radius"])
-    pits[mine] = usable(sharper.pits)[theirs]
+    # Without a shift, a pit that only defocus has shrunk clear of the border must not come back.
+    pits[mine] = (usable(sharper.pits) if abs(shift) > _SAME_PIT_PX else sharper.pits["in_focus"])[theirs]
     return Takeover(pits, _sharply_seen(sharper, area_points(softer) + shift, 0))
 
 

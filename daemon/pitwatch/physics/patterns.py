@@ -86,7 +86,8 @@ def _steps(centres: Points) -> tuple[Points, Points]:
 
 
 def _cell(steps: Points) -> Indices:
-    return np.asarray(np.floor(steps.real / _CELL_PX) * 2**20 + np.floor(steps.imag / _CELL_PX), np.int64)
+    column, row = ((part // _CELL_PX).astype(np.int64) for part in (steps.real, steps.imag))
+    return np.asarray(column * 2**20 + row)
 
 
 def _merge(table: Table, entries: Table) -> Table:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pitwatch.physics import radii
-from pitwatch.physics.density import Density, density
+from pitwatch.physics.density import Density, density, sample_of
 from pitwatch.physics.views import Tally, View, tally
 from pitwatch.records import Floats, Polarity, Table, Verdict
 from pitwatch.settings import HistogramSettings, PitSettings
@@ -50,6 +50,7 @@ def summarise(
     if len(used.views) < len(good):
         everything = tally(good)
         available = int((radii.passes_cuts(everything.pits, cuts) & everything.distinct).sum())
+    sample = sample_of(views, {name: burst[Verdict.BLURRED] for name, burst in bursts.items()})
     return ChipSummary(
         frames=frames,
         pits=len(radii_px),
@@ -61,7 +62,7 @@ def summarise(
         median_radius_px=float(np.median(radii_px)) if len(radii_px) else None,
         peak_radius_px=radii.peak(radii_px) if len(radii_px) else None,
         histogram=radii.histogram(radii_px, cuts.bin_px),
-        density=density(views, {name: burst[Verdict.BLURRED] for name, burst in bursts.items()}, cuts),
+        density=density(sample, cuts) if sample else None,
         repeated_pits=int((passed & ~used.distinct).sum()),
         warnings=[
             *_range_warnings(radii_px, views, search),

@@ -1,9 +1,12 @@
-"""A chip's pits and frames as CSV."""
+"""Results as CSV."""
 
 import csv
 import io
+import math
 from collections.abc import Iterable, Sequence
 
+from pitwatch.physics.calibration import Calibration, Point
+from pitwatch.physics.spectrum import Spectrum
 from pitwatch.records import Table, as_text
 from pitwatch.reports.readings import pit_records
 from pitwatch.store.database import Row
@@ -31,6 +34,32 @@ def pits_csv(pits_by_frame: Iterable[tuple[Row, Table]]) -> bytes:
 def frames_csv(frames: Iterable[Row]) -> bytes:
     rows = ([as_text(frame["path"]), *(frame[column] for column in _FRAME_COLUMNS)] for frame in frames)
     return _csv(["frame", *_FRAME_COLUMNS], rows)
+
+
+def circles_csv(pits: Table) -> bytes:
+    return _csv(["x", "y", "radius"], ([pit["x"], pit["y"], pit["radius"]] for pit in pit_records(pits)))
+
+
+def calibration_csv(calibration: Calibration) -> bytes:
+    columns = [name for name in Point.model_fields if name != "frame_hashes"]
+    return _csv(columns, ([getattr(point, name) for name in columns] for point in calibration.points))
+
+
+def spectrum_csv(spectrum: Spectrum) -> bytes:
+    figures = spectrum.figures
+    edges, incident = figures["edges_mev"], figures["incident_edges_mev"] or figures["edges_mev"]
+    rates = [figures[key] for key in ("counts", "dn_de", "dn_de_low", "dn_de_high")]
+    per = "per_mev_cm2" if figures["area_unit"] == "cm²" else "per_mev_megapixel"
+    header = ["from_mev", "to_mev", "incident_from_mev", "incident_to_mev", "pits", per, f"low_{per}", f"high_{per}"]
+    return _csv(header, zip(edges, edges[1:], incident, incident[1:], *rates, strict=False))
+
+
+def energies_csv(spectrum: Spectrum) -> bytes:
+    pits = spectrum.pits
+    numbers = (pits["radius"], pits["contrast"], spectrum.energies_mev, spectrum.errors_mev, spectrum.incident_mev)
+    columns = ([None if math.isnan(value) else round(value, 4) for value in column.tolist()] for column in numbers)
+    header = ["fate", "radius_px", "contrast", "energy_mev", "energy_error_mev", "incident_mev"]
+    return _csv(header, zip(spectrum.fates, *columns, strict=True))
 
 
 def _csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:

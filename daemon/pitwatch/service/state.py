@@ -11,7 +11,8 @@ import filelock
 
 from pitwatch.capture import CaptureFolder, mark_as_output
 from pitwatch.records import hash_of
-from pitwatch.store import Database, StateError, connect, frames, get_meta, prepare, set_meta
+from pitwatch.store import Database, StateError, connect, frames, prepare, set_meta
+from pitwatch.store.database import bound_folder
 
 
 @contextlib.contextmanager
@@ -46,11 +47,6 @@ def owner_of(state: Path) -> str | None:
         return (state / "owner.txt").read_text(encoding="utf-8")
     except OSError:
         return None
-
-
-def bound_folder(db: Database) -> Path | None:
-    stored = get_meta(db, "capture_folder")
-    return Path(json.loads(stored)) if stored else None
 
 
 def check_layout(state: Path, folder: CaptureFolder) -> None:

@@ -45,6 +45,7 @@ class Population:
 
     kinds: tuple[str, ...] = ("white",)
     radius_px: float = 22.0
+    radii_px: tuple[float, ...] = ()  # if given, each pit takes one of these in place of `radius_px`
     spread: float = 0.06  # of the logarithm of the radius
     largest_px: float = 58.0
     cover: float = 0.03  # summed pit area over chip area
@@ -117,7 +118,8 @@ class Population:
 
     def _shape(self, rng: Generator, pits: Table) -> None:
         count = len(pits)
-        radius = self.radius_px * np.exp(self.spread * rng.standard_normal(count))
+        typical = rng.choice(self.radii_px, count) if self.radii_px else self.radius_px
+        radius = typical * np.exp(self.spread * rng.standard_normal(count))
         radius = np.where(radius > self.largest_px, self.largest_px**2 / radius, radius)
         slant = rng.beta(1.15, 2.1, count) * (rng.random(count) < self.oblique_share)
         pits["radius"] = pits["true_radius"] = np.maximum(radius * (1 - 0.5 * slant**2), 4.5)

@@ -1,5 +1,6 @@
 """Opening the state folder's database."""
 
+import json
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -54,3 +55,9 @@ def get_meta(db: Database, key: str) -> str | None:
 
 def set_meta(db: Database, key: str, value: str) -> None:
     db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", [key, value])
+
+
+def bound_folder(db: Database) -> Path | None:
+    """The capture folder that this state belongs to."""
+    stored = get_meta(db, "capture_folder")
+    return Path(json.loads(stored)) if stored else None

@@ -35,7 +35,7 @@ def survey_edges(frame: Image) -> EdgeSurvey | None:
     small = frame[: rows * _SHRINK * _BLOCK, : columns * _SHRINK * _BLOCK]
     for _ in range(2):
         small = np.asarray(cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
-    dx, dy = (np.asarray(cv2.Sobel(small, cv2.CV_32F, *order)) for order in ((1, 0), (0, 1)))
+    dx, dy = (np.asarray(cv2.Sobel(small, cv2.CV_32F, *order), np.float32) for order in ((1, 0), (0, 1)))
     strength = cv2.magnitude(dx, dy)
     blocks = strength.reshape(rows, _BLOCK, columns, _BLOCK).swapaxes(1, 2).reshape(rows * columns, -1)
     best = blocks.argmax(1)

@@ -4,25 +4,17 @@ import json
 import statistics
 import time
 from typing import Annotated, Any, Literal
-from urllib.parse import quote
 
-from fastapi import APIRouter, Body, Depends, Query, Response
+from fastapi import APIRouter, Body, Response
 
 from pitwatch.chips import corrections
-from pitwatch.records import Role
 from pitwatch.reports import tables
 from pitwatch.store import bursts, chips, frames, transaction
-from pitwatch.store.database import Row
-from pitwatch.web.common import Daemon, Db, RowId, burst_record, found, last_edit
+from pitwatch.web.common import Chip, Daemon, Db, RowId, attachment, burst_record, found, last_edit
 
 router = APIRouter(prefix="/api")
 
 
-def _chip(db: Db, chip_id: Annotated[str, Query(alias="id")]) -> Row:
-    return found(chips.get(db, chip_id), "chip")
-
-
-Chip = Annotated[Row, Depends(_chip)]
 ChipName = Annotated[str, Body(embed=True, max_length=500)]
 
 
@@ -51,16 +43,7 @@ def download(backend: Daemon, db: Db, chip: Chip, name: Literal["pits.csv", "fra
         content = tables.frames_csv(sorted(frames.of_chip(db, chip["id"]), key=frames.in_shooting_order))
     else:
         content = json.dumps(backend.summaries.of(db, chip), indent=2).encode()
-    disposition = f"attachment; filename*=UTF-8''{quote(chip['id'].replace('/', '_'), safe='')}_{name}"
-    kind = "text/csv" if name.endswith(".csv") else "application/json"
-    return Response(content, media_type=kind, headers={"Content-Disposition": disposition})
-
-
-@router.post("/chip/role")
-def set_role(db: Db, chip: Chip, role: Annotated[Role, Body(embed=True)]) -> dict[str, Any]:
-    with transaction(db):
-        corrections.set_role(db, chip, role, time.time())
-        return last_edit(db)
+    return attachment(content, f"{chip['id']}_{name}")
 
 
 @router.post("/chip/merge")

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from contextlib import closing
 from typing import Annotated, Any
+from urllib.parse import quote
 
-from fastapi import Depends, HTTPException, Path, Request
+from fastapi import Depends, HTTPException, Path, Query, Request, Response
 
 from pitwatch.records import Verdict, as_text
-from pitwatch.store import Database, bursts, connect, edits, frames
+from pitwatch.store import Database, bursts, chips, connect, edits, frames
 from pitwatch.store.database import Row
 from pitwatch.web.backend import Backend
 
@@ -33,6 +34,19 @@ def found(row: Row | None, what: str) -> Row:
     if row is None:
         raise HTTPException(404, f"There is no such {what}.")
     return row
+
+
+def _chip(db: Db, chip_id: Annotated[str, Query(alias="id")]) -> Row:
+    return found(chips.get(db, chip_id), "chip")
+
+
+Chip = Annotated[Row, Depends(_chip)]
+
+
+def attachment(content: bytes, name: str) -> Response:
+    disposition = f"attachment; filename*=UTF-8''{quote(name.replace('/', '_'), safe='')}"
+    kind = "text/csv" if name.endswith(".csv") else "application/json"
+    return Response(content, media_type=kind, headers={"Content-Disposition": disposition})
 
 
 def last_edit(db: Database) -> dict[str, Any]:

@@ -15,9 +15,12 @@ from fastapi import FastAPI, Request
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
+from pitwatch.chips.calibrations import UnknownNameError
 from pitwatch.chips.corrections import CorrectionError
+from pitwatch.chips.table import TableError
+from pitwatch.physics.specimen import PhysicsError
 from pitwatch.settings import SettingsError, WebSettings
-from pitwatch.web import alerts_api, chips_api, frames_api, status_api
+from pitwatch.web import alerts_api, chips_api, exports, frames_api, physics_api, status_api
 from pitwatch.web.access import AccessGuard
 from pitwatch.web.backend import Backend
 from pitwatch.web.previews import Previews
@@ -26,8 +29,9 @@ from pitwatch.web.previews import Previews
 def build_app(backend: Backend) -> FastAPI:
     app = FastAPI(title="Pitwatch", docs_url=None, redoc_url=None)  # those pages load scripts from the internet
     app.state.backend, app.state.previews = backend, Previews(backend)
+    app.state.export = exports.PageExport(backend.settings)
     app.add_middleware(AccessGuard, settings=backend.settings.web)
-    for module in (status_api, chips_api, frames_api, alerts_api):
+    for module in (status_api, chips_api, frames_api, alerts_api, physics_api, exports):
         app.include_router(module.router)
     static = Path(str(resources.files("pitwatch.web") / "static"))
     app.mount("/static", StaticFiles(directory=static))
@@ -37,8 +41,11 @@ def build_app(backend: Backend) -> FastAPI:
         return FileResponse(static / "index.html")
 
     @app.exception_handler(CorrectionError)
+    @app.exception_handler(PhysicsError)
+    @app.exception_handler(TableError)
+    @app.exception_handler(UnknownNameError)
     def refused(_: Request, error: Exception) -> JSONResponse:
-        return JSONResponse({"detail": str(error)}, 409)
+        return JSONResponse({"detail": str(error)}, 404 if isinstance(error, UnknownNameError) else 409)
 
     @app.exception_handler(sqlite3.OperationalError)
     def unavailable(_: Request, error: Exception) -> JSONResponse:

@@ -5,6 +5,15 @@ CREATE TABLE chips (
     id TEXT PRIMARY KEY,
     series TEXT NOT NULL,
     role TEXT NOT NULL DEFAULT 'calibration',
+    energy_mev REAL,
+    absorber_al_um REAL,
+    absorber_tolerance_um REAL,
+    etch_hours REAL,
+    etch_celsius REAL,
+    etch_molarity REAL,
+    note TEXT,
+    excluded_because TEXT,
+    expected INTEGER NOT NULL DEFAULT 0,  -- only a table has named it so far
     merged_into TEXT,                     -- where new bursts in this chip's folder go
     revision INTEGER NOT NULL DEFAULT 0,  -- rises with every change to its frames
     summary TEXT,                         -- a cache, good for summary_key
@@ -70,6 +79,8 @@ CREATE TABLE measurements (
     pits BLOB NOT NULL                    -- rows laid out as records.PIT
 );
 
+CREATE TABLE calibrations (name TEXT PRIMARY KEY, content TEXT NOT NULL);
+
 CREATE TABLE edits (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     made_at REAL NOT NULL,
@@ -114,7 +125,7 @@ END;
 CREATE TRIGGER frame_changed AFTER UPDATE OF burst_id, replaced, verdict, analysis ON frames BEGIN
     UPDATE bursts SET stale = 1 WHERE id IN (old.burst_id, new.burst_id);
 END;
-CREATE TRIGGER burst_reassigned AFTER UPDATE OF chip, excluded ON bursts BEGIN
+CREATE TRIGGER burst_reassigned AFTER UPDATE OF chip, excluded, um_per_px ON bursts BEGIN
     UPDATE bursts SET stale = 1 WHERE chip IN (old.chip, new.chip);
     UPDATE chips SET revision = revision + 1 WHERE id = old.chip;
 END;

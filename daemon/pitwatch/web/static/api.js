@@ -7,7 +7,8 @@ async function request(url, options, seconds) {
   const response = await fetch(url, { ...options, signal: AbortSignal.timeout(seconds * 1000) });
   const body = await response.json().catch(() => ({}));
   if (response.ok) return body;
-  const detail = typeof body.detail === "string" ? body.detail : `The daemon answered ${response.status}.`;
+  const mistakes = Array.isArray(body.detail) && body.detail.map(({ loc, msg }) => `${loc.at(-1)}: ${msg}.`).join(" ");
+  const detail = mistakes || body.detail || `The daemon answered ${response.status}.`;
   throw Object.assign(new Refusal(detail), { status: response.status });
 }
 
@@ -20,9 +21,9 @@ export async function change(url, body = {}, done = null) {
     Authorization: `Bearer ${encodeURIComponent(localStorage.token ?? "")}`,
   };
   try {
-    const answer = await request(url, { method: "POST", headers, body: JSON.stringify(body) }, 90);
+    const answer = await request(url, { method: "POST", headers, body: body instanceof Blob ? body : JSON.stringify(body) }, 90);
     if (done) toast(done);
-    else toast(`${answer.edit.description}.`, h("button", { onclick: () => undo(answer.edit) }, "Undo"));
+    else toast(answer.report ?? `${answer.edit.description}.`, h("button", { onclick: () => undo(answer.edit) }, "Undo"));
     dispatchEvent(new CustomEvent("changed", { detail: answer }));
     return answer;
   } catch (error) {
@@ -48,5 +49,5 @@ function toast(message, action = "") {
   element.replaceChildren(h("span", null, message), action);
   element.hidden = false;
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => { element.hidden = true; }, 8000);
+  toastTimer = setTimeout(() => { element.hidden = true; }, Math.max(8000, 90 * message.length));
 }

@@ -7,12 +7,17 @@ import { chipView } from "./views/chip.js";
 import { chipsView } from "./views/chips.js";
 import { frameView } from "./views/frame.js";
 import { nowView } from "./views/now.js";
+import { physicsView } from "./views/physics.js";
 import { reviewView } from "./views/review.js";
+import { spectrumView } from "./views/spectrum.js";
 
-// A view is { title, element, load(), show(data, status), onKey?(key), close?() }.
-const VIEWS = { now: nowView, chips: chipsView, chip: chipView, frame: frameView, review: reviewView, alerts: alertsView };
+// A view is { title, element, load(), show(data, status), onKey?(key), close?(), pollMs? }.
+const VIEWS = {
+  now: nowView, chips: chipsView, chip: chipView, frame: frameView, physics: physicsView, spectrum: spectrumView,
+  review: reviewView, alerts: alertsView,
+};
 const POLL_MS = 400;
-const LOST_AFTER_MS = 4000;
+const LOST_AFTER_MS = 5000;
 
 const byId = (id) => document.getElementById(id);
 const missing = h("p", { class: "notice" });
@@ -86,7 +91,7 @@ function showConnection() {
 
 async function poll() {
   await refresh();
-  setTimeout(poll, POLL_MS);
+  setTimeout(poll, view.pollMs ?? POLL_MS);
 }
 
 addEventListener("hashchange", route);

@@ -1,4 +1,4 @@
-// The two charts, drawn at the size they are shown so that their text stays legible on a phone.
+// Axes, and a chip's charts. They are drawn at the size they are shown so that their text stays legible on a phone.
 import { svg } from "../dom.js";
 import { fileName, number } from "../format.js";
 
@@ -12,16 +12,16 @@ function ticks(low, high, most, least = 0) {
 
 const label = (x, y, anchor, text) => svg("text", { x, y, "text-anchor": anchor }, text);
 
-function plot({ width, height, top, xs, ys, xTitle, yTitle, description }) {
-  const [left, right, bottom] = [40, width - 12, height - 38];
+export function plot({ width, height, top = 22, xs, ys, xTitle, yTitle, description, leastStep = 0 }) {
+  const [left, right, bottom] = [46, width - 12, height - 38];
   const x = (value) => left + (right - left) * (value - xs[0]) / (xs[1] - xs[0]);
   const y = (value) => bottom - (bottom - top) * (value - ys[0]) / (ys[1] - ys[0]);
   const chart = svg("svg", { class: "chart", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": description },
-    ticks(...ys, height / 45, 1).map((value) => [
+    ticks(...ys, height / 45, leastStep).map((value) => [
       svg("line", { class: "grid", x1: left, x2: right, y1: y(value), y2: y(value) }),
-      label(left - 6, y(value) + 4, "end", number(value)),
+      label(left - 6, y(value) + 4, "end", Math.abs(value) >= 1e4 ? value.toExponential().replace("+", "") : value),
     ]),
-    ticks(...xs, width / 60, 1).map((value) => [
+    ticks(...xs, width / 60, leastStep).map((value) => [
       svg("line", { class: "axis", x1: x(value), x2: x(value), y1: bottom, y2: bottom + 4 }),
       label(x(value), bottom + 17, "middle", value),
     ]),
@@ -37,7 +37,7 @@ export function histogram(chip, width) {
   const margin = Math.max(1, (edges.at(-1) - edges[0]) * 0.05);
   const [xs, ceiling] = [[Math.max(0, edges[0] - margin), edges.at(-1) + margin], Math.max(...counts) * 1.12];
   const { chart, x, y } = plot({
-    width, height: scale ? 280 : 250, top: scale ? 44 : 20, xs, ys: [0, ceiling], xTitle: "Radius (px)", yTitle: "Pits",
+    width, height: scale ? 280 : 250, top: scale ? 44 : 20, xs, ys: [0, ceiling], xTitle: "Radius (px)", yTitle: "Pits", leastStep: 1,
     description: `Histogram of ${chip.pits} radii from ${edges[0]} to ${edges.at(-1)} px`,
   });
   const [mean, error] = [chip.mean_radius_px, chip.sem_radius_px ?? 0];
@@ -63,7 +63,7 @@ export function histogram(chip, width) {
 /** Edge width through a burst. Good frames are discs and the others rings. */
 export function sharpness(frames, widestPx, width) {
   const { chart, x, y } = plot({
-    width, height: 160, top: 22, xs: [0, frames.length + 1], ys: [0, widestPx * 1.05], xTitle: "Frame",
+    width, height: 160, leastStep: 1, xs: [0, frames.length + 1], ys: [0, widestPx * 1.05], xTitle: "Frame",
     yTitle: "Edge width (px): lower is sharper", description: "Sharpness of each frame of the burst",
   });
   frames.forEach((frame, index) => frame.edge_width_px && chart.append(svg("circle", {

@@ -3,7 +3,7 @@ import { h } from "../dom.js";
 import { burstName, count, number } from "../format.js";
 import { histogram } from "./charts.js";
 
-const figure = (name, value, note) => h("div", null, h("dt", null, name), h("dd", null, value, note && h("small", null, note)));
+export const figure = (name, value, note) => h("div", null, h("dt", null, name), h("dd", null, value, note && h("small", null, note)));
 
 function length(chip, name, px, digits, whyUnknown) {
   if (px == null) return figure(name, "not known", whyUnknown);
@@ -43,6 +43,6 @@ export function details(chip) {
     length(chip, "Peak", chip.peak_radius_px, 1),
     density ? figure(`Pits per ${unit}`,
       `${number(density.per_megapixel * factor, digits)} ± ${number(density.error_per_megapixel * factor, digits)}`,
-      `Poisson error${density.burst ? `; ${burstName(density.burst)} only` : ""}`) : figure("Density", "not known"),
+      `Poisson error${density.burst ? `; empty frames of ${burstName(density.burst)}` : ""}`) : figure("Density", "not known"),
     figure("Seen again", count(chip.repeated_pits, "time"), "counted once, at their sharpest"));
 }

@@ -3,6 +3,8 @@ import { change, get } from "../api.js";
 import { ask, h, slot } from "../dom.js";
 import { burstName, chipLink, chipUrl, count, fileName, number } from "../format.js";
 import { innerWidth, sharpness } from "../parts/charts.js";
+import { describe, editDetails } from "../parts/details.js";
+import { exportControl } from "../parts/files.js";
 import { details, result } from "../parts/result.js";
 import { SIGNS, sign, strip, verdictCounts } from "../parts/verdicts.js";
 
@@ -51,9 +53,8 @@ export function chipView(id) {
     const into = await askForChip(`Merge ${id} into which chip? No file is touched.`, "Merge", id);
     if (into && await change(chipUrl(id, "/merge"), { into })) location.hash = chipLink(into);
   }
-  const role = h("select", { onchange: () => change(chipUrl(id, "/role"), { role: role.value }) },
-    ["calibration", "shot", "blank"].map((value) => h("option", { value }, value)));
   const summary = slot("section", { class: "card", id: "result" }, (chip, card) => [
+    h("p", { class: "quiet" }, describe(chip)),
     result(chip, innerWidth(card)),
     chip.pits > 0 || chip.density ? details(chip) : null,
     h("div", { class: "buttons" }, "Download",
@@ -75,16 +76,18 @@ export function chipView(id) {
     more && h("button", { onclick: () => showGallery(filter, shown + GALLERY_PAGE) }, "Show more"),
   ]);
 
-  let shownRole;
+  let current;
+  const exporter = exportControl(id);
   return {
     title: id,
     element: h("div", { class: "stack" },
       h("div", { class: "heading" }, h("h1", null, id),
-        h("div", { class: "buttons" }, h("label", null, "Role ", role), h("button", { onclick: merge }, "Merge into another chip"))),
+        h("div", { class: "buttons" }, exporter.element, h("a", { href: `#/spectrum/${encodeURIComponent(id)}` }, "Spectrum"),
+          h("button", { onclick: () => editDetails(current) }, "Edit details"), h("button", { onclick: merge }, "Merge into another chip"))),
       h("div", { class: "columns" }, h("div", { class: "stack" }, summary, gallery), h("div", null, bursts))),
-    load: () => get(chipUrl(id)),
+    load: async () => (await Promise.all([get(chipUrl(id)), exporter.refresh()]))[0],
     show({ bursts: all, best_focused_burst: best, ...chip }) {
-      if (chip.role !== shownRole) role.value = shownRole = chip.role;
+      current = chip;
       summary.show(chip);
       bursts.show({ bursts: all, best });
       frames = all.flatMap((burst) => burst.frames);
