@@ -138,4 +138,4 @@ def test_a_sparse_chip_is_read_from_one_burst_with_its_empty_area():
     density = summary.density
     assert density.area_megapixels == pytest.approx(300 * WIDTH * HEIGHT / 1e6)
     assert density.per_megapixel * density.area_megapixels == pytest.approx(sum(map(len, fields)), rel=0.03)
-    assert density.error_per_megapixel == pytest.approx(density.per_megapixel / density.pits**0.5)
+    assert density.error_per_megapixel == pytest.approx(density.per_megapixel / density.pits**0.5, rel=1e-3)

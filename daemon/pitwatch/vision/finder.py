@@ -16,7 +16,7 @@ LARGEST_RADIUS_PX = 64  # that the network knows; larger pits are sought in a sh
 # multiplied by its gain, so that all use the int8 range as fully as the score does.
 GAINS = np.array([16, 16, 8, 20, 20], np.float32)
 TYPICAL_RADIUS_PX = 20
-_LEAST_SCORE = 0.5
+_LEAST_SCORE = 0.25
 _SHRINK_FOR_LARGE = 3
 _SIZE_MULTIPLE = 16
 

@@ -22,6 +22,7 @@ _PROFILE_PX = np.arange(-12.5, 10)
 _EDGE_SAMPLE = 13
 _NEAR_EDGE = np.abs(_PROFILE_PX) < 5
 _LONG = 0.08
+_MOSTLY = 0.6
 _CLEARANCE_PX = 2.0  # an edge nearer than this to another pit is not trusted
 
 
@@ -53,7 +54,8 @@ def trace_edges(frame: Image, proposals: Ellipses) -> Trace:
     """Search widely, as proposals are rough. They may also be duplicates, so only a deep overlap hides an edge."""
     visible = _visible_rays(frame, proposals, -0.12 * proposals.radius)
     trace = _trace(frame, proposals, visible)
-    long = np.abs(trace.outlines.stretch) > _LONG  # these take a second look to reach their ends
+    # These take a second look to reach their ends. One with a hidden end would grow without check.
+    long = (np.abs(trace.outlines.stretch) > _LONG) & (visible.mean(1) > _MOSTLY)
     again = _trace(frame, trace.outlines[long], visible[long])
     trace.outlines[long], trace.fit_error_px[long] = again.outlines, again.fit_error_px
     trace.points[long], trace.trust[long] = again.points, again.trust

@@ -6,10 +6,13 @@ from pitwatch.records import Floats, Points
 from pitwatch.vision.ellipses import Ellipses
 from pitwatch.vision.outline import Trace, hidden_rays, weighted_rms
 
-SURE_SCORE = 0.5
-_CLEAN_OUTLINE = 0.6  # a doubtful candidate needs an edge along this much of its outline,
-_CLEAN_FIT = 0.06  # and a fit error under this share of its radius
-_LEAST_OWN_OUTLINE = 0.25
+_SURE_SCORE = 0.5
+# A less sure candidate needs an edge along most of its outline, a small fit error for its radius, and more than a
+# bubble's size.
+_CLEAN_OUTLINE = 0.8
+_CLEAN_FIT = 0.06
+_CLEAN_LEAST_PX = 12
+_LEAST_OWN_OUTLINE = 0.4  # a shorter arc gives no radius to trust
 _LEAST_STRETCH_TO_SPLIT = 0.05
 _SPLIT_GAIN = 0.55  # two circles must leave under this share of one ellipse's error
 _LEAST_ERROR_TO_SPLIT_PX = 0.25
@@ -19,7 +22,7 @@ _LEAST_RADIUS_RATIO = 0.75  # more unequal circles also describe a single, pear-
 def settle(trace: Trace, scores: Floats) -> tuple[Ellipses, Floats]:
     outlines = trace.outlines
     clean = (trace.trust.mean(1) > _CLEAN_OUTLINE) & (trace.fit_error_px < _CLEAN_FIT * outlines.radius)
-    kept = np.flatnonzero((scores >= SURE_SCORE) | clean)
+    kept = np.flatnonzero((scores >= _SURE_SCORE) | (clean & (outlines.radius > _CLEAN_LEAST_PX)))
     if len(kept):
         # What lies almost wholly within better candidates is one of them over again.
         rank = (scores + trace.trust.mean(1))[kept] + np.arange(len(kept)) * 1e-7
