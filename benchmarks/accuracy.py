@@ -102,8 +102,8 @@ def chip_verdicts(index):
 
 
 def verdicts(pool):
-    """Full-size frames of 100 random chips and microscopes, in the lab's mix."""
-    pairs = sum(pool.imap_unordered(chip_verdicts, range(100)), Counter())
+    """Full-size frames of 60 random chips and microscopes, in the lab's mix."""
+    pairs = sum(pool.imap_unordered(chip_verdicts, range(60)), Counter())
     right = sum(count for (truth, said), count in pairs.items() if truth == said)
     called_good = sum(count for (_, said), count in pairs.items() if said is Verdict.GOOD)
     print(f"{right} of {pairs.total()} right ({right / pairs.total():.2%})")

@@ -34,6 +34,7 @@ SPANISH = "Serie de enero; haz 2\r\n\r\nCHIP;Energy (MeV);Absorber Al (µm);Role
     [
         SPANISH.encode("utf-8-sig"),
         SPANISH.encode("cp1252"),
+        CLEAN + "-----\nTotal,1.25,10\n",
         SPANISH.replace(";", "\t").encode("utf-16"),
         CLEAN.replace("1.25", '"1,25"').replace("\n", "\r"),
         workbook(

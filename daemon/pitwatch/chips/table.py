@@ -67,6 +67,7 @@ def read_table(content: bytes) -> tuple[list[Entry], list[str]]:
         if any(texts) and [*map(_column_name, cells)][: len(header)] != header:
             padded = [*cells, *[None] * len(header)]
             records[number] = {name: cell for name, cell in zip(header, padded, strict=False) if name in _COLUMNS}
+    records = {number: record for number, record in records.items() if not _is_footer(record)}
     if not records:
         raise TableError("The table has no chips below its header.")
     marks = {
@@ -132,6 +133,12 @@ def _column_name(cell: Any) -> str:
 
 def _header_row(rows: Rows) -> int | None:
     return next((i for i, row in enumerate(rows[:200]) if {"chip", "energy_mev"} <= {*map(_column_name, row)}), None)
+
+
+def _is_footer(record: dict[str, Any]) -> bool:
+    """A row of totals, or a rule drawn in text."""
+    rule = not any(character.isalnum() for cell in record.values() for character in _text(cell))
+    return rule or _column_name(record["chip"]) in ("total", "totals", "totales")
 
 
 def _check_header(header: list[str], number: int) -> list[str]:

@@ -1,6 +1,6 @@
 """A calibration applied to a chip: each pit's energy, and how many protons there are at each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -83,7 +83,20 @@ def _known(value: Any) -> float | None:
 def _sample(chip: Specimen) -> Sample:
     if (sample := sample_of(chip.views, chip.blurred_by_burst)) is None:
         raise PhysicsError(f"{chip.id} has no sharp frames.")
-    return sample
+    return replace(sample, weights=sample.weights * _burial_weights(sample))
+
+
+def _burial_weights(sample: Sample) -> Floats:
+    """Small pits hide in large ones, which would steepen a broad spectrum.
+
+    A pit of radius r is lost once half its outline is covered: within an area of π(R² − r²) about each larger pit.
+    """
+    if sample.pits["overlaps"].sum() <= 0.01 * len(sample.pits):  # pits do not meet, so none is hidden
+        return np.ones(len(sample.pits))
+    order = np.argsort(-sample.pits["radius"])
+    area, per_px2 = np.pi * sample.pits["radius"][order].astype(float) ** 2, sample.weights[order] / 1e6
+    hiding = np.cumsum(area * per_px2) - area * np.cumsum(per_px2)
+    return np.asarray(np.exp(hiding)[np.argsort(order)])
 
 
 def _usable_range(calibration: Calibration, direction: Direction | None, search: PitSettings) -> tuple[Branch, Floats]:
@@ -164,8 +177,8 @@ def _caveats(
 
 
 def contrast_band(calibration: Calibration) -> list[list[float]]:
-    """Radius, and the contrast two SDs below and above protons', for each chip in order of energy."""
+    """Radius, and the contrast two SDs below and above protons', for each chip in order of radius."""
     return [
         [point.radius_px, point.contrast - 2 * point.contrast_spread, point.contrast + 2 * point.contrast_spread]
-        for point in calibration.points
+        for point in sorted(calibration.points, key=lambda point: point.radius_px)
     ]
