@@ -54,6 +54,9 @@ def test_a_chip_with_enough_shows_its_low_burst_but_rings_nobody(service, webhoo
 def test_an_old_archive_sends_one_summary(service, webhook):
     for number in range(7):
         save_burst(service.capture / f"c{number}", blurred=4)
+    service.launch(alerts__urls=webhook.urls)
+    eventually(lambda: '"event": "frame"' in service.log)
+    service.stop(kill=True)  # what is left is still the archive
     service.start(alerts__urls=webhook.urls)
     eventually(lambda: webhook.received)
     assert [alert["deliveries"] for alert in service.alerts("low_yield")] == [[]] * 7

@@ -46,7 +46,7 @@ class Watcher(events.FileSystemEventHandler):
         self.mounted_at = was_mounted_at
         self._observer: BaseObserver | None = None
         self._observed: tuple[int, int] | None = None
-        self._scanned = False
+        self.scanned = False
         self._scan_wanted, self._stopping = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._keep_scanning, name="scan", daemon=True)
 
@@ -75,8 +75,8 @@ class Watcher(events.FileSystemEventHandler):
         scan = self._folder.scan()
         differing = [path for path, signature in scan.frames.items() if known.get(path) != signature]
         paths = sorted(differing, reverse=True) + [path for path in known if path not in scan.frames]
-        self._report([Hint(path, "scan" if self._scanned else "first scan") for path in paths])
-        self._scanned = True
+        self._report([Hint(path, "scan" if self.scanned else "first scan") for path in paths])
+        self.scanned = True
         self.last_scan = Scan(ignored=scan.ignored, closed_folders=scan.closed_folders)
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:

@@ -40,8 +40,9 @@ class Summaries:
         else:
             with self._lock, transaction(db, reading=True):
                 summary = self._summarise(db, chip["id"])
-            with contextlib.suppress(sqlite3.OperationalError):  # only a cache
-                update(db, "chips", chip["id"], {"summary": json.dumps(summary), "summary_key": key})
+            if not db.in_transaction:  # a long read must not come to hold the write lock
+                with contextlib.suppress(sqlite3.OperationalError):  # only a cache
+                    update(db, "chips", chip["id"], {"summary": json.dumps(summary), "summary_key": key})
         blending = [alert for alert in alerts.active_of_chip(db, chip["id"]) if alert["kind"] in _BLENDING]
         summary["warnings"] += [{"kind": alert["kind"], "message": alert["message"]} for alert in blending]
         summary["warnings"] += _outdated_warning(summary["analyses"], get_meta(db, "analysis"))

@@ -1,9 +1,8 @@
-from contextlib import closing
 from typing import Annotated, Literal
 
 import typer
 
-from pitwatch.cli.common import AsJson, Config, PlotFolder, State, command_session
+from pitwatch.cli.common import AsJson, Config, PlotFolder, State, stored_results
 
 
 def calibrate(
@@ -18,17 +17,13 @@ def calibrate(
     state: State = None,
 ) -> None:
     """Fit radius against energy over a series, and freeze the result."""
-    with command_session():
-        from pitwatch.chips import Summaries, calibrations
-        from pitwatch.records import Polarity
-        from pitwatch.reports.text import calibration_lines
-        from pitwatch.settings import load_settings
-        from pitwatch.store import open_existing
+    from pitwatch.chips import calibrations
+    from pitwatch.records import Polarity
+    from pitwatch.reports.text import calibration_lines
 
-        settings = load_settings(config, state=state)
-        with closing(open_existing(settings.state.dir)) as db:
-            draft = calibrations.draft(db, Summaries(settings), series, Polarity(polarity) if polarity else None)
-            calibration = calibrations.freeze(db, draft, name)
+    with stored_results(config, state) as (db, summaries):
+        draft = calibrations.draft(db, summaries, series, Polarity(polarity) if polarity else None)
+        calibration = calibrations.freeze(db, draft, name)
         if out:
             from pitwatch.reports.results import save_calibration
 

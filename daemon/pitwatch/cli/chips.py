@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from pitwatch.cli.common import Config, State, command_session
+from pitwatch.cli.common import Config, State, command_session, stored_results
 
 app = typer.Typer(no_args_is_help=True, help="Enter details of chips.")
 
@@ -39,12 +39,10 @@ def exclude(
     state: State = None,
 ) -> None:
     """Leave a chip out of calibrations."""
-    with command_session():
-        from pitwatch.chips import calibrations, details
-        from pitwatch.settings import load_settings
-        from pitwatch.store import open_existing, transaction
+    from pitwatch.chips import calibrations, details
+    from pitwatch.store import transaction
 
-        with closing(open_existing(load_settings(config, state=state).state.dir)) as db, transaction(db):
-            (row,) = calibrations.chips_named(db, chip, series=False, chip=True)
-            details.set_details(db, row, {"excluded_because": reason.strip() or None}, time.time())
+    with stored_results(config, state) as (db, _), transaction(db):
+        (row,) = calibrations.chips_named(db, chip, series=False, chip=True)
+        details.set_details(db, row, {"excluded_because": reason.strip() or None}, time.time())
     typer.echo(f"{chip} is {'left out of' if reason.strip() else 'included in'} new calibrations.")

@@ -7,9 +7,13 @@ import sqlite3
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Annotated, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Annotated, NoReturn, TypeVar
 
 import typer
+
+if TYPE_CHECKING:
+    from pitwatch.chips import Summaries
+    from pitwatch.store import Database
 
 INCOMPLETE, WRONG_USAGE = 1, 2
 
@@ -64,6 +68,19 @@ def command_session() -> Iterator[None]:
         fail(str(error), INCOMPLETE)
     except OSError as error:
         fail(f"{error.filename}: {error.strerror}." if error.filename else str(error), INCOMPLETE)
+
+
+@contextlib.contextmanager
+def stored_results(config: Path | None, state: Path | None) -> "Iterator[tuple[Database, Summaries]]":
+    """A command session on an existing state folder, which the daemon may be using."""
+    with command_session():
+        from pitwatch.chips import Summaries
+        from pitwatch.settings import load_settings
+        from pitwatch.store import open_existing
+
+        settings = load_settings(config, state=state)
+        with contextlib.closing(open_existing(settings.state.dir)) as db:
+            yield db, Summaries(settings)
 
 
 def with_progress(items: Iterable[Item], description: str, total: int) -> Iterable[Item]:

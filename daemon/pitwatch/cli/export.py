@@ -1,10 +1,9 @@
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from pitwatch.cli.common import Config, State, command_session, fail, with_progress
+from pitwatch.cli.common import Config, State, fail, stored_results, with_progress
 
 
 def export(
@@ -14,18 +13,13 @@ def export(
     state: State = None,
 ) -> None:
     """Write chips' tables, histograms, circled frames and reports."""
-    with command_session():
-        from pitwatch.chips import Summaries
-        from pitwatch.reports.export import Exporter, ExportError
-        from pitwatch.settings import load_settings
-        from pitwatch.store import open_existing
+    from pitwatch.reports.export import Exporter, ExportError
 
-        settings = load_settings(config, state=state)
-        with closing(open_existing(settings.state.dir)) as db:
-            try:
-                exporter = Exporter(db, Summaries(settings), names or [], out)
-            except ExportError as error:
-                fail(str(error))
-            for gap in filter(None, list(with_progress(exporter.run(), "Exporting", exporter.steps))):
-                typer.echo(gap, err=True)
+    with stored_results(config, state) as (db, summaries):
+        try:
+            exporter = Exporter(db, summaries, names or [], out)
+        except ExportError as error:
+            fail(str(error))
+        for gap in filter(None, list(with_progress(exporter.run(), "Exporting", exporter.steps))):
+            typer.echo(gap, err=True)
     typer.echo(f"Exported {len(exporter.chips)} chips to {out}")

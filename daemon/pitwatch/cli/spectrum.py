@@ -1,11 +1,10 @@
 import json
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from pitwatch.cli.common import AsJson, Config, PlotFolder, State, command_session
+from pitwatch.cli.common import AsJson, Config, PlotFolder, State, stored_results
 
 
 def spectrum(
@@ -19,21 +18,15 @@ def spectrum(
     state: State = None,
 ) -> None:
     """Turn a chip's radii into a proton spectrum."""
-    with command_session():
-        from pitwatch.chips import Summaries, calibrations
-        from pitwatch.reports.text import spectrum_lines
-        from pitwatch.settings import load_settings
-        from pitwatch.store import open_existing
+    from pitwatch.chips import calibrations
+    from pitwatch.reports.text import spectrum_lines
 
-        settings = load_settings(config, state=state)
-        with closing(open_existing(settings.state.dir)) as db:
-            is_file = calibration.endswith(".json") and Path(calibration).is_file()
-            curve = (
-                calibrations.from_file(Path(calibration).read_bytes())
-                if is_file
-                else calibrations.stored(db, calibration)
-            )
-            result = calibrations.apply(db, Summaries(settings), chip, curve, branch, blank)
+    with stored_results(config, state) as (db, summaries):
+        if calibration.endswith(".json") and Path(calibration).is_file():
+            curve = calibrations.from_file(Path(calibration).read_bytes())
+        else:
+            curve = calibrations.stored(db, calibration)
+        result = calibrations.apply(db, summaries, chip, curve, branch, blank)
         if out:
             from pitwatch.reports.results import save_spectrum
 

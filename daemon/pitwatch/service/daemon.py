@@ -54,6 +54,7 @@ class Daemon:
             self._intake = Intake(
                 self._folder, settings.capture, self._pool, recorder, known, self._inbox.put, self._on_result
             )
+            self._intake.first_run = not get_meta(self.db, "archive_read")
             self._mount_point = get_meta(self.db, "mount_point") or None
             self._watcher = Watcher(
                 self._folder, known.copy, self._report, settings.capture.scan_seconds, self._mount_point
@@ -112,7 +113,7 @@ class Daemon:
             self._work_until(time.monotonic() + 0.05 + len(self._intake.waiting) / 5000)
         if self._stopping:
             return ["Stopped before the end."]
-        self._bursts.review([], time.monotonic(), time.time(), end_all=True)
+        self._review_bursts(end_all=True)
         self._courier.deliver_now()
         failures = [f"{as_text(file.path)}: {file.trouble}" for file in self._intake.waiting]
         failures += [f"The folder {folder} cannot be listed." for folder in self._watcher.last_scan.closed_folders]
@@ -149,7 +150,19 @@ class Daemon:
         if self._watcher.mounted_at not in (None, self._mount_point):
             set_meta(self.db, "mount_point", str(self._watcher.mounted_at))
             self._mount_point = self._watcher.mounted_at
-        self._bursts.review(self._intake.waiting, now, wall_time)
+        self._review_bursts()
+
+    def _review_bursts(self, end_all: bool = False) -> None:
+        intake = self._intake
+        if (
+            intake.first_run
+            and self._watcher.scanned
+            and self._inbox.empty()
+            and not any(file.found_at_start and not file.failures for file in intake.waiting)
+        ):
+            set_meta(self.db, "archive_read", "yes")
+            intake.first_run = False
+        self._bursts.review(intake.waiting, time.monotonic(), time.time(), end_all)
 
     def _report(self, hints: list[Hint]) -> None:
         def notice_all() -> None:

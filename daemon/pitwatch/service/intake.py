@@ -32,7 +32,7 @@ class Intake:
         """`post` runs a function on the main thread."""
         self.waiting = Waiting()
         self.known = known
-        self.first_run = not known
+        self.first_run = False  # until the files that were there before Pitwatch have all been read
         self.worker_problem: str | None = None
         self._folder, self._settings, self._pool, self._recorder = folder, settings, pool, recorder
         self._post, self._on_result = post, on_result
