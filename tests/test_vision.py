@@ -73,8 +73,10 @@ def test_the_whole_search_range_is_found(model, radius, limit):
 
 
 def test_no_window_cuts_a_broad_spectrum(model):
-    circles = [(70 + 130 * (i % 6), 90 + 200 * (i // 6) + 17 * (i % 4), r) for i, r in enumerate(range(8, 56, 3))]
-    assert sorted(measured(model, discs(circles))["radius"]) == pytest.approx(list(range(8, 56, 3)), abs=0.25)
+    circles = [(120 + 115 * (7 * i % 16), 130 + 85 * (3 * i % 16), r) for i, r in enumerate(range(8, 56, 3))]
+    assert sorted(measured(model, discs(circles, (1536, 2048)))["radius"]) == pytest.approx(
+        list(range(8, 56, 3)), abs=0.25
+    )
 
 
 def test_overlapping_pits_are_split_and_flagged(model):

@@ -36,7 +36,8 @@ finder's count cells, including those of buried and blurred pits, so they are lo
 - Frames with under about 30 % of their area in pits were taught as `clear`, and over 60 % as `crowded`. Between, either
   answer may come.
 - Engraving on under 2.5 % of a frame, fewer than three code dots, and a dark edge on under 10 % were not taught.
-- A frame whose plastic is dimmer than about 30 of 255 is `dark`.
+- A frame whose plastic is dimmer than about 20 of 255 is `dark`.
+- Black pits wider than a tenth of the frame and standing in rows can be taken for code dots.
 
 ## Files
 

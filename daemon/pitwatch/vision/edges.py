@@ -22,7 +22,7 @@ _MOST_ALONG_STREAKS = 0.65
 @dataclass(frozen=True)
 class EdgeSurvey:
     width_px: float  # the median of rise over steepest slope
-    sharpest_px: float  # the sharpest tenth are under this
+    sharpest_px: float  # the sharpest quarter are under this
     streaked: bool  # as by a moving stage
     clipped: bool  # the plastic is overexposed, which cuts the top off each edge and makes it look narrower
 
@@ -56,7 +56,7 @@ def survey_edges(frame: Image) -> EdgeSurvey | None:
     rise = top - profiles[:, : middle + 1].min(1)
     if np.median(rise / np.maximum(top, 1)) < _LEAST_CONTRAST:
         return None
-    width, sharpest = np.percentile(edge_width(profiles, middle, rise, np.maximum(slope, 0.1)), [50, 10]).tolist()
+    width, sharpest = np.percentile(edge_width(profiles, middle, rise, np.maximum(slope, 0.1)), [50, 25]).tolist()
     return EdgeSurvey(
         width, sharpest, _is_streaked(x + 1j * y, uphill, dx, dy), bool(np.mean(top > 253) > _CLIPPED_SHARE)
     )

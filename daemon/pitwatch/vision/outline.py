@@ -90,7 +90,8 @@ def fit_edges(frame: Image, rough: Ellipses) -> Edges:
     darkest = np.where((_PROFILE_PX < 1) & (-rough.radius[:, None] < _PROFILE_PX), profile, 255).min(1)
     outside = profile[:, _PROFILE_PX > 0]
     rise = outside.max(1) - darkest
-    blur_shift = _blur_shift(np.diff(profile), offset + _EDGE_SAMPLE - 1, rise / slope, rough.radius)
+    halo = (outside.max(1) - outside[:, -1]) / np.maximum(rise, 1)
+    blur_shift = _blur_shift(np.diff(profile), offset + _EDGE_SAMPLE - 1, rise / slope, halo, rough.radius)
     radius = fitted.radius + offset - (share * offsets).sum(1) - blur_shift
 
     surroundings = np.maximum(outside[:, -1], 1)
@@ -108,11 +109,11 @@ def fit_edges(frame: Image, rough: Ellipses) -> Edges:
     )
 
 
-def _blur_shift(slopes: Floats, steepest: Floats, width_px: Floats, radius_px: Floats) -> Floats:
+def _blur_shift(slopes: Floats, steepest: Floats, width_px: Floats, halo: Floats, radius_px: Floats) -> Floats:
     """How far outward blur has moved the steepest point from the true edge.
 
-    A halo outside or a light core inside pushes it out, and shows as a lopsided slope; the factor for that is fitted
-    to drawn pits. The edge's curvature pulls it in.
+    A halo outside or a light core inside pushes it out, and shows as a lopsided slope; the factors for that are
+    fitted to drawn pits. The edge's curvature pulls it in.
     """
     rows, last = np.arange(len(slopes)), slopes.shape[1] - 1
 
@@ -123,7 +124,7 @@ def _blur_shift(slopes: Floats, steepest: Floats, width_px: Floats, radius_px: F
 
     lopsided = (slope_at(0.6) - slope_at(-0.6)) / np.maximum(slope_at(0), 1e-3)
     blur_variance = np.maximum(width_px**2 / math.tau - 0.3, 0)  # less what sampling adds
-    return np.asarray(np.clip(0.5 * lopsided * width_px - blur_variance / (2 * radius_px), -0.8, 0.8))
+    return np.asarray(np.clip((0.5 * lopsided + 0.05 * halo) * width_px - blur_variance / (2 * radius_px), -0.8, 0.8))
 
 
 def _rim(outlines: Ellipses) -> Points:

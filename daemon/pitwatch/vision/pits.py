@@ -13,6 +13,7 @@ from pitwatch.vision.settling import settle
 
 _LEAST_CONTRAST = 0.07
 _LEAST_SUPPORT = 0.2
+_CERTAIN_SCORE, _LEAST_CERTAIN, _LONE_SCORE = 0.92, 3, 0.8
 _RANGE_SLACK_PX = 0.3  # a pit right at a limit must not be lost to fitting noise
 
 
@@ -44,6 +45,8 @@ def find_pits(finder: Network, frame: Image, min_radius_px: float, max_radius_px
         hidden = hidden_rays(outlines[real], np.zeros(real.sum()))
         pits["overlaps"][real] = hidden.any(1)
         real[real] = 1 - hidden.mean(1) >= _LEAST_SUPPORT
+    if (scores[real] > _CERTAIN_SCORE).sum() < _LEAST_CERTAIN:  # where pits are rare, a doubtful one is debris
+        real &= scores > _LONE_SCORE
     oversize = real & (outlines.radius > max_radius_px + _RANGE_SLACK_PX)
     kept = real & ~oversize & (outlines.radius >= min_radius_px - _RANGE_SLACK_PX)
     alone = kept & (edges.visible > 0.9)
