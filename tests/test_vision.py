@@ -123,6 +123,11 @@ def test_thin_rims_out_of_focus_do_not_pass_as_sharp(model, radius):
     assert read_frame(photo.image, model, PitSettings()).verdict == "blurred"
 
 
+def test_a_sharp_rim_around_a_gradual_bright_core_is_not_blurred(model):
+    photo = shoot(spaced("white", 33, floor=0.5, core=1.8, power=3))
+    assert read_frame(photo.image, model, PitSettings()).verdict == "good"
+
+
 def test_a_scratch_is_not_a_smear(model):
     image = scene("good", 2).image.copy()
     for y in (100, 250, 400):

@@ -13,6 +13,7 @@ _BLOCK = 6  # one edge is taken from each block of so many shrunken pixels a sid
 _MOST_EDGES = 400
 _PROFILE_PX = np.arange(-20.0, 21)
 _LEAST_CONTRAST = 0.08
+_NOISE_LEVELS = 4
 _CLIPPED_SHARE = 0.3
 _STREAK_ALIGNMENT = 0.55  # 1 when all edges run one way; near 0 for round things
 _LEAST_STREAKS = 6
@@ -48,8 +49,14 @@ def survey_edges(frame: Image) -> EdgeSurvey | None:
 
     y, x = chosen // columns * _BLOCK + best[chosen] // _BLOCK, chosen % columns * _BLOCK + best[chosen] % _BLOCK
     uphill = (dx[y, x] + 1j * dy[y, x]) / strength[y, x]
-    beside = ((x + 1j * y + 0.5 + 0.5j) * _SHRINK - 0.5 - 0.5j)[:, None] + 1j * uphill[:, None] * np.arange(-2, 3)
-    profiles = sample_lines(frame, beside, np.broadcast_to(uphill[:, None], beside.shape), _PROFILE_PX).mean(1)
+    places = (x + 1j * y + 0.5 + 0.5j) * _SHRINK - 0.5 - 0.5j
+    # Shrunken, a white pit's gradual inner slope can outdo its sharp outer edge. Turn to whichever is truly steeper.
+    profiles = _profiles(frame, places, uphill)
+    slopes = profiles[:, 2:] - profiles[:, :-2]
+    # The edge that was aimed at is preferred, so that noise does not choose.
+    steepest = (np.abs(slopes) + _NOISE_LEVELS * (np.abs(_PROFILE_PX[1:-1]) <= 4)).argmax(1)
+    places = places + uphill * np.where(np.abs(_PROFILE_PX[steepest + 1]) > 4, _PROFILE_PX[steepest + 1], 0)
+    profiles = _profiles(frame, places, uphill * np.where(slopes[np.arange(len(slopes)), steepest] < 0, -1, 1))
     middle = len(_PROFILE_PX) // 2
     slope = (profiles[:, middle - 3 : middle + 6] - profiles[:, middle - 5 : middle + 4]).max(1) / 2
     top = profiles[:, middle:].max(1)
@@ -59,6 +66,14 @@ def survey_edges(frame: Image) -> EdgeSurvey | None:
     width, sharpest = np.percentile(edge_width(profiles, middle, rise, np.maximum(slope, 0.1)), [50, 25]).tolist()
     return EdgeSurvey(
         width, sharpest, _is_streaked(x + 1j * y, uphill, dx, dy), bool(np.mean(top > 253) > _CLIPPED_SHARE)
+    )
+
+
+def _profiles(frame: Image, places: Points, directions: Points) -> Floats:
+    """Each the mean of five lines side by side."""
+    beside = places[:, None] + 1j * directions[:, None] * np.arange(-2, 3)
+    return np.asarray(
+        sample_lines(frame, beside, np.broadcast_to(directions[:, None], beside.shape), _PROFILE_PX).mean(1)
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pitwatch.physics import centres_of, clearance
-from pitwatch.records import PIT, Image, Table
+from pitwatch.records import PIT, Image, Mask, Table
 from pitwatch.vision.finder import propose
 from pitwatch.vision.network import Network
 from pitwatch.vision.outline import fit_edges, hidden_rays, trace_edges
@@ -13,7 +13,9 @@ from pitwatch.vision.settling import settle
 
 _LEAST_CONTRAST = 0.07
 _LEAST_SUPPORT = 0.2
-_CERTAIN_SCORE, _LEAST_CERTAIN, _LONE_SCORE = 0.92, 3, 0.8
+_CERTAIN_SCORE, _DOUBTFUL_SCORE = 0.92, 0.8
+_MOST_ODD_SHARE = 0.15  # more are a population of faint or tiny pits
+_FEW_PITS, _MANY_PITS = 3, 10
 _RANGE_SLACK_PX = 0.3  # a pit right at a limit must not be lost to fitting noise
 
 
@@ -45,10 +47,22 @@ def find_pits(finder: Network, frame: Image, min_radius_px: float, max_radius_px
         hidden = hidden_rays(outlines[real], np.zeros(real.sum()))
         pits["overlaps"][real] = hidden.any(1)
         real[real] = 1 - hidden.mean(1) >= _LEAST_SUPPORT
-    if (scores[real] > _CERTAIN_SCORE).sum() < _LEAST_CERTAIN:  # where pits are rare, a doubtful one is debris
-        real &= scores > _LONE_SCORE
+    real[real] = ~_likely_debris(pits[real])
     oversize = real & (outlines.radius > max_radius_px + _RANGE_SLACK_PX)
     kept = real & ~oversize & (outlines.radius >= min_radius_px - _RANGE_SLACK_PX)
     alone = kept & (edges.visible > 0.9)
     smear = float(abs(edges.smear[alone].mean())) if alone.sum() >= 3 else 0
     return Found(pits[kept], int(oversize.sum()), smear)
+
+
+def _likely_debris(pits: Table) -> Mask:
+    """The finder sees only a pit's surroundings. What the rest of the frame holds settles the doubtful ones."""
+    certain, doubtful = pits[pits["score"] > _CERTAIN_SCORE], pits["score"] < _DOUBTFUL_SCORE
+    if len(certain) < _FEW_PITS:  # pits are rare here, and debris is not
+        return np.asarray(doubtful)
+    if len(certain) < _MANY_PITS or np.median(certain["semi_minor"] / certain["semi_major"]) < 0.95:
+        return np.zeros(len(pits), bool)  # oblique and faint tracks leave the finder in honest doubt
+    # Among many plain round pits, a lone doubtful one is dirt, and the odd pale ring a bubble.
+    pale = pits["white"] & (pits["contrast"] < 0.3 * np.median(certain["contrast"]))
+    odd = (doubtful & ~pits["overlaps"]) | pale
+    return np.asarray(odd & (odd.mean() < _MOST_ODD_SHARE))
