@@ -92,7 +92,7 @@ def compare(frames, methods="all", change=lambda image: (image, lambda found: fo
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", nargs="?", type=Path, help="a labelled folder; without it, frames are simulated")
-    parser.add_argument("--frames", type=int, default=30, help="how many to simulate")
+    parser.add_argument("--frames", type=int, default=15, help="how many to simulate")
     parser.add_argument("--cover", type=float, default=0.15, help="the share of their area in pits")
     parser.add_argument("--changed", action="store_true", help="also flip, retone and rescale them, beside EDCircles")
     options = parser.parse_args()
