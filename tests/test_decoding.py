@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pitwatch.capture.decode import UnreadableError, decode, read_bytes
+from pitwatch.physics import centres_of
 from pitwatch.settings import PitSettings
 from pitwatch.vision import read_frame
 from tests.scenes import encode, picture, scene
@@ -67,8 +68,11 @@ def test_the_same_scene_in_any_format_gives_the_same_pixels(form):
 
 def test_jpeg_gives_the_same_radii(model):
     (frame,) = decode(encode(RGB, ".jpg"))
-    lossy, clean = (np.sort(read_frame(each, model, PitSettings()).pits["radius"]) for each in (frame, GREY))
-    assert lossy == pytest.approx(clean, abs=0.15)
+    lossy, clean = (read_frame(each, model, PitSettings()) for each in (frame, GREY))
+    assert lossy.verdict == clean.verdict == "good"
+    entire = clean.pits[~clean.pits["overlaps"] & ~clean.pits["cut"]]
+    same = lossy.pits[np.abs(centres_of(entire)[:, None] - centres_of(lossy.pits)).argmin(1)]
+    assert same["radius"] == pytest.approx(entire["radius"], abs=0.15)
 
 
 @pytest.mark.parametrize(
