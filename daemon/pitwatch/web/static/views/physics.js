@@ -53,7 +53,7 @@ export function physicsView(chosen) {
       h("div", { class: "buttons" }, h("button", { class: "primary", onclick: freeze }, "Freeze")),
     ],
   ]);
-  const points = slot("section", { class: "card" }, pointsCard);
+  const points = slot("section", { class: "card points" }, pointsCard);
   const frozen = slot("section", { class: "card" }, ({ names, shots }) => [
     h("h2", null, "Spectra"),
     shots.length ? h("div", { class: "buttons" }, shots.map((id) => h("a", { href: `#/spectrum/${encodeURIComponent(id)}` }, id)))
