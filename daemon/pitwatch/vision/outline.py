@@ -104,7 +104,7 @@ def fit_edges(frame: Image, rough: Ellipses) -> Edges:
         fit_error_px=weighted_rms(misses, visible),
         visible=visible.mean(1),
         support=(weights > 0.3).mean(1),
-        white=np.median(inside, (1, 2)) - darkest > 0.33 * (surroundings - darkest),
+        white=np.median(inside, (1, 2)) - darkest > 0.2 * (surroundings - darkest),
         smear=(share * evenness * _TURN**2).sum(1),
     )
 

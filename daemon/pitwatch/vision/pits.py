@@ -63,6 +63,9 @@ def _likely_debris(pits: Table) -> Mask:
     if len(certain) < _MANY_PITS or np.median(certain["semi_minor"] / certain["semi_major"]) < 0.95:
         return np.zeros(len(pits), bool)  # oblique and faint tracks leave the finder in honest doubt
     # Among many plain round pits, a lone doubtful one is dirt, and the odd pale ring a bubble.
-    pale = pits["white"] & (pits["contrast"] < 0.3 * np.median(certain["contrast"]))
-    odd = (doubtful & ~pits["overlaps"]) | pale
+    contrast = pits["contrast"] / np.median(certain["contrast"])
+    unlike = (pits["white"] != (certain["white"].mean() > 0.5)) | (contrast < 0.5)
+    low, middle, high = np.percentile(certain["radius"], [25, 50, 75])
+    broad = high - low > 0.3 * middle  # a spectrum, whose smallest pits are doubtful but real
+    odd = (doubtful & ~pits["overlaps"] & (unlike | ~broad)) | (pits["white"] & (contrast < 0.3))
     return np.asarray(odd & (odd.mean() < _MOST_ODD_SHARE))
