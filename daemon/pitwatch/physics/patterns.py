@@ -72,8 +72,8 @@ def _steps(centres: Points) -> tuple[Points, Points]:
     if count < 2:
         return centres[:0], centres[:0]
     spacing = np.sqrt((np.ptp(centres.real) + 1) * (np.ptp(centres.imag) + 1) / count)
-    first, second = close_pairs(centres, 2.2 * spacing if count > 30 else np.inf)
-    order = np.lexsort((np.abs(centres[first] - centres[second]), first))
+    first, second = close_pairs(centres, 2.2 * spacing if count > 30 else 2 * np.abs(centres).max())
+    order = np.lexsort((second, np.abs(centres[first] - centres[second]), first))
     first, second = first[order], second[order]
     nearest = np.arange(len(first)) - np.searchsorted(first, first) < _NEIGHBOURS
     first, second = np.divmod(

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
+from pitwatch.physics import centres_of, clearance
 from pitwatch.records import MIN_PITS, Floats, Image, Mask, Table, Verdict
 from pitwatch.simulate.canvas import log_uniform, mottle
 from pitwatch.simulate.debris import scatter_debris
@@ -77,18 +78,13 @@ def photograph(field: Field, microscope: Microscope, focus: Focus, rng: Generato
     if field.obstacle is Verdict.DARK:
         darken(canvas, own)
 
-    whole = _clearance(pits, width, height) >= pits["radius"]
+    whole = clearance(centres_of(pits), width, height) >= pits["radius"]
     sharp = (np.abs(steps) <= SHARP_STEPS) & (focus.smear_px == 0)
     if focus.smear_px or abs(focus.steps) - abs(focus.tilt_steps) / 2 > SHARP_STEPS:
         verdict = Verdict.BLURRED
     else:
         verdict = Verdict.GOOD if (whole & sharp).sum() >= MIN_PITS else Verdict.EMPTY
     return Photo(microscope.expose(canvas, focus, rng), field.obstacle or verdict, pits, whole, sharp)
-
-
-def _clearance(pits: Table, width: int, height: int) -> Floats:
-    """From each centre to the nearest border; negative outside."""
-    return np.asarray(np.min([pits["x"], pits["y"], width - 1 - pits["x"], height - 1 - pits["y"]], 0) + 0.5)
 
 
 def _crowd(canvas: Floats, surface: Surface, rng: Generator, scale: float) -> Surface:
@@ -122,4 +118,4 @@ def _lay_out(canvas: Floats, field: Field, scale: float) -> Table:
     pits = np.concatenate(found)
     pits["radius"] *= scale
     pits["true_radius"] *= scale
-    return np.asarray(pits[_clearance(pits, width, height) > -2 * pits["radius"]])
+    return np.asarray(pits[clearance(centres_of(pits), width, height) > -2 * pits["radius"]])

@@ -5,6 +5,7 @@ import numpy as np
 
 from pitwatch.records import Image
 from pitwatch.vision.network import Network
+from pitwatch.vision.sampling import halve, quantile
 
 CLASSES = ("clear", "mark", "dark", "crowded")
 THUMBNAIL_SIZE = (256, 192)
@@ -19,9 +20,9 @@ def thumbnail(frame: Image) -> Image:
     """
     width, height = THUMBNAIL_SIZE
     sampled = cv2.resize(frame, (4 * width, 4 * height), interpolation=cv2.INTER_NEAREST)
-    averaged = cv2.resize(sampled, THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA)
-    level = max(float(np.percentile(averaged[::3, ::3], 92)), _DIMMEST_LEVEL)
-    return np.asarray(cv2.convertScaleAbs(np.dstack([averaged, sampled[1::4, 1::4]]), alpha=180 / level))
+    averaged = halve(halve(np.asarray(sampled)))
+    level = max(quantile(averaged[::3, ::3], 0.92), _DIMMEST_LEVEL)
+    return np.asarray(cv2.convertScaleAbs(cv2.merge([averaged, sampled[1::4, 1::4]]), alpha=180 / level))
 
 
 def classify(network: Network, frame: Image) -> dict[str, float]:

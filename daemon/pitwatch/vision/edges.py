@@ -6,14 +6,14 @@ import cv2
 import numpy as np
 
 from pitwatch.records import Floats, Image, Points
-from pitwatch.vision.sampling import edge_width, sample_lines
+from pitwatch.vision.sampling import CLIPPED_LEVEL, edge_width, halve, highest, pick, quantile, sample_lines
 
 _SHRINK = 4
 _BLOCK = 6  # one edge is taken from each block of so many shrunken pixels a side
 _MOST_EDGES = 400
 _PROFILE_PX = np.arange(-20.0, 21)
 _LEAST_CONTRAST = 0.08
-_NOISE_LEVELS = 4
+_AIMED_AT = np.where(np.abs(_PROFILE_PX[1:-1, None]) <= 4, np.float32(4), 0)  # grey levels; about the noise
 _CLIPPED_SHARE = 0.3
 _STREAK_ALIGNMENT = 0.55  # 1 when all edges run one way; near 0 for round things
 _LEAST_STREAKS = 6
@@ -33,16 +33,14 @@ def survey_edges(frame: Image) -> EdgeSurvey | None:
     rows, columns = (size // (_SHRINK * _BLOCK) for size in frame.shape)
     if not rows or not columns:
         return None
-    small = frame[: rows * _SHRINK * _BLOCK, : columns * _SHRINK * _BLOCK]
-    for _ in range(2):
-        small = np.asarray(cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+    small = halve(halve(frame[: rows * _SHRINK * _BLOCK, : columns * _SHRINK * _BLOCK]))
     dx, dy = (np.asarray(cv2.Sobel(small, cv2.CV_32F, *order), np.float32) for order in ((1, 0), (0, 1)))
     strength = cv2.magnitude(dx, dy)
     blocks = strength.reshape(rows, _BLOCK, columns, _BLOCK).swapaxes(1, 2).reshape(rows * columns, -1)
     best = blocks.argmax(1)
     peaks = blocks[np.arange(len(blocks)), best]
-    chosen = np.argsort(-peaks, kind="stable")[:_MOST_EDGES]
-    noise = float(np.percentile(strength[::3, ::3], 20))
+    chosen = np.argsort(-peaks)[:_MOST_EDGES]
+    noise = quantile(strength[::5, ::5], 0.2)
     chosen = chosen[peaks[chosen] > max(0.4 * peaks[chosen[:8]].min(), 9 * noise, 8)]
     if len(chosen) < 2:
         return None
@@ -52,29 +50,26 @@ def survey_edges(frame: Image) -> EdgeSurvey | None:
     places = (x + 1j * y + 0.5 + 0.5j) * _SHRINK - 0.5 - 0.5j
     # Shrunken, a white pit's gradual inner slope can outdo its sharp outer edge. Turn to whichever is truly steeper.
     profiles = _profiles(frame, places, uphill)
-    slopes = profiles[:, 2:] - profiles[:, :-2]
+    slopes = profiles[2:] - profiles[:-2]
     # The edge that was aimed at is preferred, so that noise does not choose.
-    steepest = (np.abs(slopes) + _NOISE_LEVELS * (np.abs(_PROFILE_PX[1:-1]) <= 4)).argmax(1)
+    steepest = highest(np.abs(slopes) + _AIMED_AT)
     places = places + uphill * np.where(np.abs(_PROFILE_PX[steepest + 1]) > 4, _PROFILE_PX[steepest + 1], 0)
-    profiles = _profiles(frame, places, uphill * np.where(slopes[np.arange(len(slopes)), steepest] < 0, -1, 1))
+    profiles = _profiles(frame, places, np.where(pick(slopes, steepest) < 0, -uphill, uphill))
     middle = len(_PROFILE_PX) // 2
-    slope = (profiles[:, middle - 3 : middle + 6] - profiles[:, middle - 5 : middle + 4]).max(1) / 2
-    top = profiles[:, middle:].max(1)
-    rise = top - profiles[:, : middle + 1].min(1)
-    if np.median(rise / np.maximum(top, 1)) < _LEAST_CONTRAST:
+    slope = (profiles[middle - 3 : middle + 6] - profiles[middle - 5 : middle + 4]).max(0) / 2
+    top = profiles[middle:].max(0)
+    rise = top - profiles[: middle + 1].min(0)
+    if quantile(rise / np.maximum(top, 1), 0.5) < _LEAST_CONTRAST:
         return None
-    width, sharpest = np.percentile(edge_width(profiles, middle, rise, np.maximum(slope, 0.1)), [50, 25]).tolist()
-    return EdgeSurvey(
-        width, sharpest, _is_streaked(x + 1j * y, uphill, dx, dy), bool(np.mean(top > 253) > _CLIPPED_SHARE)
-    )
+    widths = edge_width(profiles, middle, rise, np.maximum(slope, 0.1))
+    clipped = bool(np.mean(top > CLIPPED_LEVEL) > _CLIPPED_SHARE)
+    return EdgeSurvey(quantile(widths, 0.5), quantile(widths, 0.25), _is_streaked(x + 1j * y, uphill, dx, dy), clipped)
 
 
 def _profiles(frame: Image, places: Points, directions: Points) -> Floats:
     """Each the mean of five lines side by side."""
-    beside = places[:, None] + 1j * directions[:, None] * np.arange(-2, 3)
-    return np.asarray(
-        sample_lines(frame, beside, np.broadcast_to(directions[:, None], beside.shape), _PROFILE_PX).mean(1)
-    )
+    beside = places + 1j * directions * np.arange(-2, 3)[:, None]
+    return np.asarray(sample_lines(frame, beside, np.broadcast_to(directions, beside.shape), _PROFILE_PX).mean(1))
 
 
 def _is_streaked(places: Points, uphill: Points, dx: Floats, dy: Floats) -> bool:

@@ -46,11 +46,3 @@ class Ellipses:
     def distance_outside(self, points: Points) -> Floats:
         """About how far points (a row for each ellipse) lie outside the outline; negative inside."""
         return np.asarray(np.abs(self.warp(points - self.centre[:, None], -1)) - self.radius[:, None])
-
-    def distinct(self, scores: Floats, rivals: tuple[Indices, Indices]) -> Mask:
-        """Those that no rival beats."""
-        rank = np.argsort(np.argsort(scores, kind="stable"))
-        first, second = rivals
-        kept = np.ones(len(self), bool)
-        kept[np.where(rank[first] < rank[second], first, second)] = False
-        return kept

@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 
 from pitwatch.physics import close_pairs
-from pitwatch.records import Floats, Image, Indices
+from pitwatch.records import Floats, Image, Indices, Mask
 from pitwatch.vision.ellipses import Ellipses
 from pitwatch.vision.network import Network
+from pitwatch.vision.sampling import halve
 
 CELL_PX = 8
 LARGEST_RADIUS_PX = 64  # that the network knows; larger pits are sought in a shrunken frame
@@ -23,11 +24,10 @@ _SIZE_MULTIPLE = 16
 
 def flatten(frame: Image) -> Image:
     """The finder's input: half size, and divided by the illumination."""
-    height, width = frame.shape
-    half = cv2.resize(frame[: height // 2 * 2, : width // 2 * 2], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    half = halve(frame)
     pad_bottom, pad_right = (-size % _SIZE_MULTIPLE for size in half.shape)
-    half = cv2.copyMakeBorder(half, 0, pad_bottom, 0, pad_right, cv2.BORDER_REPLICATE)
-    coarse = cv2.dilate(cv2.resize(half, None, fx=1 / 8, fy=1 / 8, interpolation=cv2.INTER_AREA), np.ones((3, 3)))
+    half = np.asarray(cv2.copyMakeBorder(half, 0, pad_bottom, 0, pad_right, cv2.BORDER_REPLICATE))
+    coarse = cv2.dilate(halve(halve(halve(half))), np.ones((3, 3)))
     coarse = cv2.blur(
         cv2.medianBlur(cv2.copyMakeBorder(coarse, 9, 9, 9, 9, cv2.BORDER_REFLECT), 19)[9:-9, 9:-9], (7, 7)
     )
@@ -48,8 +48,17 @@ def propose(network: Network, frame: Image, max_radius_px: float) -> tuple[Ellip
         # At full size the network sees only fragments of a large pit.
         fragment = np.asarray((np.abs(outlines.centre[:, None] - large.centre) < 0.8 * large.radius).any(1))
         outlines, scores = outlines[~fragment] + large, np.concatenate([scores[~fragment], large_scores])
-    best = outlines.distinct(scores, close_pairs(outlines.centre, 0.4 * outlines.radius))
+    best = _unbeaten(outlines, scores)
     return outlines[best], scores[best]
+
+
+def _unbeaten(outlines: Ellipses, scores: Floats) -> Mask:
+    """Neighbouring cells report the same pit; the surest speaks for them."""
+    first, second = close_pairs(outlines.centre, 0.4 * outlines.radius)
+    first_loses = (scores[first] < scores[second]) | ((scores[first] == scores[second]) & (first < second))
+    kept = np.ones(len(outlines), bool)
+    kept[np.where(first_loses, first, second)] = False
+    return kept
 
 
 def _read_cells(cells: Floats) -> tuple[Ellipses, Floats]:

@@ -8,19 +8,19 @@ import numpy as np
 from pitwatch.physics import clearance, close_pairs
 from pitwatch.records import Floats, Image, Mask, Points
 from pitwatch.vision.ellipses import Ellipses
-from pitwatch.vision.sampling import edge_width, peak_near, sample_lines
+from pitwatch.vision.sampling import edge_width, highest, peak_near, pick, sample_lines
 
 _RAYS = 32
 _TURN = np.exp(1j * np.linspace(0, math.tau, _RAYS, endpoint=False)).astype(np.complex64)
 # How each ray's length changes with radius, centre (2) and stretch (2).
-_MODES = np.stack([np.ones(_RAYS), _TURN.real, _TURN.imag, (_TURN**2).real, (_TURN**2).imag], 1)
+_MODES = np.stack([np.ones(_RAYS), _TURN.real, _TURN.imag, (_TURN**2).real, (_TURN**2).imag], 1, dtype=np.float32)
 _MODE_PRODUCTS = (_MODES[:, :, None] * _MODES[:, None, :]).reshape(_RAYS, -1)
 # The proposal's weight, in rays. It decides only what a short visible arc cannot.
-_PRIOR = np.diag([0.05, 0.05, 0.05, 0.25, 0.25])
-_SEARCH = np.linspace(-1, 1, 12)
-_PROFILE_PX = np.arange(-12.5, 10)
+_PRIOR = np.diag(np.array([0.05, 0.05, 0.05, 0.25, 0.25], np.float32))
+_SEARCH = np.linspace(-1, 1, 12, dtype=np.float32)
+_PROFILE_PX = np.arange(-12.5, 10, dtype=np.float32)
 _EDGE_SAMPLE = 13
-_NEAR_EDGE = np.abs(_PROFILE_PX) < 5
+_NEAR_EDGE = slice(_EDGE_SAMPLE - 5, _EDGE_SAMPLE + 5)
 _LONG = 0.08
 _MOSTLY = 0.6
 _CLEARANCE_PX = 2.0  # an edge nearer than this to another pit is not trusted
@@ -36,6 +36,7 @@ class Edges:
     fit_error_px: Floats
     visible: Floats  # share of the outline that is in the frame and clear of other pits
     support: Floats  # share along which an edge was seen
+    core: Floats  # brightness well inside, over that of the surroundings
     white: Mask
     smear: Points  # how much steeper the edge is across one axis than the other, turned by twice that axis's angle
 
@@ -56,17 +57,17 @@ def trace_edges(frame: Image, proposals: Ellipses) -> Trace:
     trace = _trace(frame, proposals, visible)
     # These take a second look to reach their ends. One with a hidden end would grow without check.
     long = (np.abs(trace.outlines.stretch) > _LONG) & (visible.mean(1) > _MOSTLY)
-    again = _trace(frame, trace.outlines[long], visible[long])
-    trace.outlines[long], trace.fit_error_px[long] = again.outlines, again.fit_error_px
-    trace.points[long], trace.trust[long] = again.points, again.trust
+    if long.any():
+        again = _trace(frame, trace.outlines[long], visible[long])
+        trace.outlines[long], trace.fit_error_px[long] = again.outlines, again.fit_error_px
+        trace.points[long], trace.trust[long] = again.points, again.trust
     return trace
 
 
 def _trace(frame: Image, proposals: Ellipses, visible: Mask) -> Trace:
     reach = (2 + 0.17 * proposals.radius)[:, None]
     rim, rays = _rim(proposals), proposals.warp(_TURN)
-    slopes = np.diff(sample_lines(frame, rim, rays * reach, _SEARCH))
-    offsets, steepness = _steepest(slopes, spread=0.5 * slopes.shape[-1])
+    offsets, steepness = _steepest(sample_lines(frame, rim, rays * reach, _SEARCH), spread=5.5)
     offsets *= reach * (_SEARCH[1] - _SEARCH[0])
     trust = _trust(steepness, visible)
     outlines, _, misses = _adjust(proposals, offsets, trust)
@@ -78,24 +79,26 @@ def weighted_rms(values: Floats, weights: Floats | Mask) -> Floats:
 
 
 def fit_edges(frame: Image, rough: Ellipses) -> Edges:
-    visible = _visible_rays(frame, rough, np.full(len(rough), _CLEARANCE_PX))
-    profiles = sample_lines(frame, _rim(rough), rough.warp(_TURN), _PROFILE_PX)
-    offsets, steepness = _steepest(np.diff(profiles[..., _NEAR_EDGE]), spread=3)
+    rim = _rim(rough)
+    visible = _visible_rays(frame, rough, np.full_like(rough.radius, _CLEARANCE_PX))
+    profiles = sample_lines(frame, rim, rough.warp(_TURN), _PROFILE_PX)
+    offsets, steepness = _steepest(profiles[_NEAR_EDGE], spread=3)
     fitted, weights, misses = _adjust(rough, offsets, _trust(steepness, visible))
 
     # One ray is noisy, so the radius comes from their mean profile.
     share = (weights + 1e-6) / (weights + 1e-6).sum(1, keepdims=True)
-    profile = (share[:, None, :].astype(np.float32) @ profiles)[:, 0]
-    offset, slope = _steepest(np.diff(profile[:, _NEAR_EDGE]), spread=4)
-    darkest = np.where((_PROFILE_PX < 1) & (-rough.radius[:, None] < _PROFILE_PX), profile, 255).min(1)
-    outside = profile[:, _PROFILE_PX > 0]
-    rise = outside.max(1) - darkest
-    halo = (outside.max(1) - outside[:, -1]) / np.maximum(rise, 1)
-    blur_shift = _blur_shift(np.diff(profile), offset + _EDGE_SAMPLE - 1, rise / slope, halo, rough.radius)
+    profile = np.einsum("spr,pr->sp", profiles, share)
+    offset, slope = _steepest(profile[_NEAR_EDGE], spread=4)
+    inner = slice(_EDGE_SAMPLE + 1)
+    darkest = np.where(-rough.radius < _PROFILE_PX[inner, None], profile[inner], 255).min(0)
+    brightest, surroundings = profile[_EDGE_SAMPLE:].max(0), np.maximum(profile[-1], 1)
+    rise = brightest - darkest
+    halo = (brightest - surroundings) / np.maximum(rise, 1)
+    blur_shift = _blur_shift(np.diff(profile, axis=0), offset + _EDGE_SAMPLE - 1, rise / slope, halo, rough.radius)
     radius = fitted.radius + offset - (share * offsets).sum(1) - blur_shift
 
-    surroundings = np.maximum(outside[:, -1], 1)
-    inside = sample_lines(frame, _rim(rough)[:, ::4], _rim(rough)[:, ::4] - rough.centre[:, None], np.array([-0.6]))
+    inside = sample_lines(frame, rim[:, ::4], rim[:, ::4] - rough.centre[:, None], np.array([-0.6]))[0]
+    core = np.sort(inside)[:, 3:5].mean(1)
     evenness = steepness / (share * steepness).sum(1, keepdims=True) - 1
     return Edges(
         Ellipses(fitted.centre, radius, fitted.stretch),
@@ -104,7 +107,8 @@ def fit_edges(frame: Image, rough: Ellipses) -> Edges:
         fit_error_px=weighted_rms(misses, visible),
         visible=visible.mean(1),
         support=(weights > 0.3).mean(1),
-        white=np.median(inside, (1, 2)) - darkest > 0.2 * (surroundings - darkest),
+        core=core / surroundings,
+        white=core - darkest > 0.2 * (surroundings - darkest),
         smear=(share * evenness * _TURN**2).sum(1),
     )
 
@@ -115,20 +119,18 @@ def _blur_shift(slopes: Floats, steepest: Floats, width_px: Floats, halo: Floats
     A halo outside or a light core inside pushes it out, and shows as a lopsided slope; the factors for that are
     fitted to drawn pits. The edge's curvature pulls it in.
     """
-    rows, last = np.arange(len(slopes)), slopes.shape[1] - 1
 
     def slope_at(widths: float) -> Floats:
-        whole, part = np.divmod(np.clip(steepest + widths * width_px, 0, last - 1e-3), 1)
-        index = whole.astype(int)
-        return np.asarray(slopes[rows, index] * (1 - part) + slopes[rows, index + 1] * part)
+        whole, part = np.divmod(np.clip(steepest + widths * width_px, 0, len(slopes) - 1.001), 1)
+        return pick(slopes, whole.astype(int)) * (1 - part) + pick(slopes, whole.astype(int) + 1) * part
 
-    lopsided = (slope_at(0.6) - slope_at(-0.6)) / np.maximum(slope_at(0), 1e-3)
+    lopsided = (slope_at(0.9) - slope_at(-0.9)) / np.maximum(slope_at(0), 1e-3)
     blur_variance = np.maximum(width_px**2 / math.tau - 0.3, 0)  # less what sampling adds
-    return np.asarray(np.clip((0.5 * lopsided + 0.05 * halo) * width_px - blur_variance / (2 * radius_px), -0.8, 0.8))
+    return np.asarray(np.clip((0.11 * lopsided + 0.22 * halo) * width_px - blur_variance / (2 * radius_px), -0.8, 0.8))
 
 
 def _rim(outlines: Ellipses) -> Points:
-    return outlines.centre[:, None] + outlines.warp(outlines.radius[:, None] * _TURN)
+    return outlines.centre[:, None] + outlines.radius[:, None] * outlines.warp(_TURN)
 
 
 def hidden_rays(outlines: Ellipses, margin_px: Floats, rank: Floats | None = None) -> Mask:
@@ -149,16 +151,17 @@ def _visible_rays(frame: Image, outlines: Ellipses, margin_px: Floats) -> Mask:
     return (clearance(_rim(outlines), *frame.shape[::-1]) > 1.5) & ~hidden_rays(outlines, margin_px)
 
 
-def _steepest(slopes: Floats, spread: float) -> tuple[Floats, Floats]:
+def _steepest(profiles: Floats, spread: float) -> tuple[Floats, Floats]:
     """Where, in samples from the middle, brightness rises most steeply, and how steeply. The middle is preferred."""
-    from_middle = np.arange(slopes.shape[-1], dtype=np.float32) - (slopes.shape[-1] - 1) / 2
-    position, height = peak_near(slopes, (slopes * np.exp(-0.5 * (from_middle / spread) ** 2)).argmax(-1))
+    slopes = profiles[1:] - profiles[:-1]
+    from_middle = np.arange(len(slopes), dtype=np.float32) - (len(slopes) - 1) / 2
+    position, height = peak_near(slopes, highest((slopes.T * np.exp(-0.5 * (from_middle / spread) ** 2)).T))
     return position + from_middle[0], height
 
 
 def _trust(steepness: Floats, visible: Mask) -> Floats:
     """Full weight for rays about as steep as their pit's others."""
-    usual = (steepness * visible).sum(1, keepdims=True) / np.maximum(visible.sum(1, keepdims=True), 1)
+    usual = (steepness * visible).sum(1, keepdims=True) / np.maximum(visible.sum(1, np.float32, keepdims=True), 1)
     return np.asarray(visible * np.minimum(steepness / (0.6 * usual + 1e-3), 1) ** 2)
 
 
@@ -167,7 +170,7 @@ def _adjust(outlines: Ellipses, offsets_px: Floats, trust: Floats) -> tuple[Elli
     tolerance = (0.6 + 0.03 * outlines.radius)[:, None]
     misses = offsets_px
     for looseness in (4, 1.5, 1):
-        weights = trust / (1 + (misses / (looseness * tolerance)) ** 4)
+        weights = trust / (1 + np.square(np.square(misses / (looseness * tolerance))))
         normal = (weights @ _MODE_PRODUCTS).reshape(-1, 5, 5) + _PRIOR
         change = np.linalg.solve(normal, ((weights * offsets_px) @ _MODES)[..., None])[..., 0]
         misses = offsets_px - change @ _MODES.T

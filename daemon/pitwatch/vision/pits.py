@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pitwatch.physics import centres_of, clearance
-from pitwatch.records import PIT, Image, Mask, Table
+from pitwatch.records import PIT, Image, Table
+from pitwatch.vision.company import likely_debris
 from pitwatch.vision.finder import propose
 from pitwatch.vision.network import Network
 from pitwatch.vision.outline import fit_edges, hidden_rays, trace_edges
@@ -13,9 +14,6 @@ from pitwatch.vision.settling import settle
 
 _LEAST_CONTRAST = 0.07
 _LEAST_SUPPORT = 0.2
-_CERTAIN_SCORE, _DOUBTFUL_SCORE = 0.92, 0.8
-_MOST_ODD_SHARE = 0.15  # more are a population of faint or tiny pits
-_FEW_PITS, _MANY_PITS = 3, 10
 _RANGE_SLACK_PX = 0.3  # a pit right at a limit must not be lost to fitting noise
 
 
@@ -44,28 +42,12 @@ def find_pits(finder: Network, frame: Image, min_radius_px: float, max_radius_px
 
     real = (edges.contrast >= _LEAST_CONTRAST) & (edges.support >= _LEAST_SUPPORT)
     if real.any():
-        hidden = hidden_rays(outlines[real], np.zeros(real.sum()))
+        hidden = hidden_rays(outlines[real], np.zeros(real.sum(), np.float32))
         pits["overlaps"][real] = hidden.any(1)
         real[real] = 1 - hidden.mean(1) >= _LEAST_SUPPORT
-    real[real] = ~_likely_debris(pits[real])
+    real[real] = ~likely_debris(pits[real], edges.core[real])
     oversize = real & (outlines.radius > max_radius_px + _RANGE_SLACK_PX)
     kept = real & ~oversize & (outlines.radius >= min_radius_px - _RANGE_SLACK_PX)
     alone = kept & (edges.visible > 0.9)
     smear = float(abs(edges.smear[alone].mean())) if alone.sum() >= 3 else 0
     return Found(pits[kept], int(oversize.sum()), smear)
-
-
-def _likely_debris(pits: Table) -> Mask:
-    """The finder sees only a pit's surroundings. What the rest of the frame holds settles the doubtful ones."""
-    certain, doubtful = pits[pits["score"] > _CERTAIN_SCORE], pits["score"] < _DOUBTFUL_SCORE
-    if len(certain) < _FEW_PITS:  # pits are rare here, and debris is not
-        return np.asarray(doubtful)
-    if len(certain) < _MANY_PITS or np.median(certain["semi_minor"] / certain["semi_major"]) < 0.95:
-        return np.zeros(len(pits), bool)  # oblique and faint tracks leave the finder in honest doubt
-    # Among many plain round pits, a lone doubtful one is dirt, and the odd pale ring a bubble.
-    contrast = pits["contrast"] / np.median(certain["contrast"])
-    unlike = (pits["white"] != (certain["white"].mean() > 0.5)) | (contrast < 0.5)
-    low, middle, high = np.percentile(certain["radius"], [25, 50, 75])
-    broad = high - low > 0.3 * middle  # a spectrum, whose smallest pits are doubtful but real
-    odd = (doubtful & ~pits["overlaps"] & (unlike | ~broad)) | (pits["white"] & (contrast < 0.3))
-    return np.asarray(odd & (odd.mean() < _MOST_ODD_SHARE))

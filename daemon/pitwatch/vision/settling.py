@@ -30,6 +30,8 @@ def settle(trace: Trace, scores: Floats) -> tuple[Ellipses, Floats]:
         kept = kept[1 - covered.mean(1) >= _LEAST_OWN_OUTLINE]
     long = kept[np.abs(outlines.stretch[kept]) > _LEAST_STRETCH_TO_SPLIT]
     long = long[trace.fit_error_px[long] > _LEAST_ERROR_TO_SPLIT_PX]
+    if not len(long):
+        return outlines[kept], scores[kept]
     first, second, error_px = _two_circles(outlines[long], trace.points[long], trace.trust[long])
     smaller, larger = np.minimum(first.radius, second.radius), np.maximum(first.radius, second.radius)
     pair = (error_px < _SPLIT_GAIN * trace.fit_error_px[long]) & (smaller > _LEAST_RADIUS_RATIO * larger)
@@ -48,7 +50,7 @@ def _two_circles(outlines: Ellipses, points: Points, trust: Floats) -> tuple[Ell
         weighted = (terms * (trust * end)[..., None]).swapaxes(1, 2)
         x, y, rest = np.linalg.solve(weighted @ terms + 1e-6 * np.eye(3), weighted @ np.abs(local[..., None]) ** 2)[
             ..., 0
-        ].T
+        ].T.astype(np.float32)
         radius = np.sqrt(np.maximum(rest + x**2 + y**2, 1))
         circles.append(Ellipses(outlines.centre + x + 1j * y, radius, np.zeros_like(outlines.stretch)))
     first, second = circles
