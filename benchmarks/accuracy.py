@@ -20,7 +20,8 @@ from pitwatch.vision import load_model, read_frame
 from pitwatch.vision.model import shipped_model_folder
 from pitwatch.vision.network import as_input
 
-SEED = 2027
+SEED = 2028
+STANDARD_CHIPS = range(60)
 model = None
 
 
@@ -95,15 +96,19 @@ def radii(pool):
         )
 
 
+def standard_chip(index):
+    return random_chip((SEED, index), frames=20)
+
+
 def chip_verdicts(index):
-    chip, rng = random_chip((SEED, index), frames=20), np.random.default_rng(index)
+    chip, rng = standard_chip(index), np.random.default_rng(index)
     photos = (chip.photograph(shot, rng) for shot in chip.plan_burst(1))
     return Counter((photo.verdict, read(photo).verdict) for photo in photos)
 
 
 def verdicts(pool):
     """Full-size frames of 60 random chips and microscopes, in the lab's mix."""
-    pairs = sum(pool.imap_unordered(chip_verdicts, range(60)), Counter())
+    pairs = sum(pool.imap_unordered(chip_verdicts, STANDARD_CHIPS), Counter())
     right = sum(count for (truth, said), count in pairs.items() if truth == said)
     called_good = sum(count for (_, said), count in pairs.items() if said is Verdict.GOOD)
     print(f"{right} of {pairs.total()} right ({right / pairs.total():.2%})")

@@ -48,7 +48,6 @@ def soak(folder, count=50_000):
                 if (number + 1) % (count // 10) == 0:
                     _print_usage(service, number + 1, sum(line[0] != "#" for line in metrics.splitlines()))
         eventually(lambda: sum((service.counts() or {}).values()) == count)
-        _print_idle_and_restart(service)
     finally:
         service.stop()
 
@@ -59,26 +58,6 @@ def _print_usage(service, frames, series):
     log = (service.state / "pitwatch.sqlite-wal").stat().st_size / 1e6
     counts = f"{daemon.num_threads()} | {daemon.num_fds()}"
     print(f"| {frames} | {memory[0]:.0f} | {sum(memory):.0f} | {counts} | {log:.1f} | {series} |", flush=True)
-
-
-def _print_idle_and_restart(service):
-    service.stop()
-    started = time.perf_counter()
-    service.start(workers__count=2, capture__scan_seconds=5)
-    print(f"restart: {time.perf_counter() - started:.1f} s")
-    for path in (
-        "/api/status",
-        "/api/now",
-        "/api/chips",
-        "/api/chip?id=s0/c1",
-        "/api/review",
-        "/api/alerts",
-        "/metrics",
-    ):
-        service.http.get(path)
-        print(f"{path}: {service.http.get(path).elapsed.total_seconds() * 1000:.0f} ms")
-    time.sleep(10)
-    print(f"idle: {psutil.Process(service.process.pid).cpu_percent(60):.1f} % of a core")
 
 
 def mutations(folder, count=10_000):

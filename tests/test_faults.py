@@ -207,7 +207,7 @@ def test_the_scan_finds_what_events_miss(tmp_path, monkeypatch, mishap):
     if mishap == "watch limit":
         monkeypatch.setattr("pitwatch.capture.watcher.Observer", refuse)
     hints = queue.SimpleQueue()
-    watcher = Watcher(CaptureFolder(tmp_path), dict, lambda found: [*map(hints.put, found)], scan_seconds=0.1)
+    watcher = Watcher(CaptureFolder(tmp_path), list, lambda found: [*map(hints.put, found)], scan_seconds=0.1)
     watcher.start()
     try:
         if mishap == "dead observer":
@@ -237,7 +237,7 @@ def test_capture_folder_missing_at_start_then_replaced(service, tmp_path):
 
 
 def test_capture_folder_unmounted(tmp_path):
-    watcher = Watcher(CaptureFolder(tmp_path), dict, print, 1, was_mounted_at=str(tmp_path))
+    watcher = Watcher(CaptureFolder(tmp_path), list, print, 1, was_mounted_at=str(tmp_path))
     watcher.scan()
     assert "no longer mounted" in watcher.problem
 

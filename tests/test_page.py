@@ -49,6 +49,18 @@ def test_now_follows_a_burst_and_says_when_the_daemon_is_lost(page, service):
     expect(page.locator(".health")).to_be_hidden()
 
 
+def test_frequent_corrections_point_to_retraining(page, service):
+    save_burst(service.capture / "c", blurred=8)
+    service.start().expect(blurred=8)
+    page.goto(service.url)
+    expect(page.locator("#totals")).to_contain_text("8 read")
+    expect(page.locator("#retraining")).to_be_hidden()
+    for frame in service.frames("c"):
+        service.post(f"/api/frames/{frame['id']}/review", verdict="dark")
+    expect(page.locator("#retraining")).to_contain_text("often corrected on this microscope: 8 of 8")
+    expect(page.locator("#retraining code")).to_contain_text("pitwatch train")
+
+
 def test_review_by_keyboard_with_undo(page, service):
     save_burst(service.capture / "c", good=2)
     service.start().expect(good=2)

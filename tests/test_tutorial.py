@@ -49,7 +49,7 @@ def test_it_leaves_the_plots_and_a_whole_export(folder):
     with (chip / "pits.csv").open(encoding="utf-8-sig") as file:
         assert len(list(csv.DictReader(file))) == summary["pits"] > 50
     assert [len(list((chip / name).glob("burst*"))) for name in ("selected", "overlays", "tables")] == [6, 6, 6]
-    assert len(record["sha256"]) == 6
+    assert len(record["xxh128"]) == 6
     assert "data:image/png;base64" in (chip / "report.html").read_text(encoding="utf-8")
 
 

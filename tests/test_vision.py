@@ -1,16 +1,19 @@
-import shutil
 from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from pitwatch.physics import centres_of
 from pitwatch.records import usable
 from pitwatch.settings import PitSettings
 from pitwatch.simulate import Field, Focus, Microscope, Population, Surface, photograph
-from pitwatch.vision import ModelError, load_model, read_frame
-from pitwatch.vision.model import shipped_model_folder
+from pitwatch.vision import read_frame
+from pitwatch.vision.company import likely_debris
+from pitwatch.vision.sampling import highest, quantile
+from tests.made_up_pits import scatter
 from tests.scenes import scene
 
 
@@ -147,11 +150,25 @@ def test_a_featureless_frame(model, level, verdict):
     assert read_frame(np.full((33, 700), level, np.uint8), model, PitSettings()).verdict == verdict
 
 
-@pytest.mark.parametrize("name", ["classifier.tflite", "finder.tflite"])
-def test_a_model_with_damaged_weights_fails_its_known_answer(tmp_path, name):
-    folder = shutil.copytree(shipped_model_folder(), tmp_path / "model")
-    content = bytearray((folder / name).read_bytes())
-    content[30_000:38_000] = bytes(byte ^ 0x55 for byte in content[30_000:38_000])
-    (folder / name).write_bytes(content)
-    with pytest.raises(ModelError, match="cannot be used"):
-        load_model(folder)
+@pytest.mark.parametrize("steps", [-6, 5])
+def test_overexposure_does_not_make_blurred_rims_pass_as_sharp(model, steps):
+    population = Population(("white",), 32, core=1.7, rim=0.15).with_count(12, 1024 * 768)
+    photo = photograph(
+        Field(Surface(population, 3)), Microscope(1024, 768, level=262), Focus(steps), np.random.default_rng(0)
+    )
+    assert read_frame(photo.image, model, PitSettings()).verdict == "blurred"
+
+
+def test_a_doubtful_spot_is_a_pit_only_among_its_like():
+    pits = scatter(np.random.default_rng(0), 20, spread=1)
+    pits["score"] = 0.97
+    pits["score"][:2], pits["radius"][1] = 0.55, 7
+    assert np.flatnonzero(likely_debris(pits, np.zeros(20))).tolist() == [1]
+    assert likely_debris(pits[:1], np.zeros(1)).all()
+
+
+@given(st.integers(0, 2**32), st.integers(1, 64), st.floats(0, 1))
+def test_the_quick_statistics_agree_with_numpy(seed, samples, share):
+    curves = np.random.default_rng(seed).permuted(np.tile(np.arange(samples) - samples / 3 + 0.5, (7, 1)), axis=1).T
+    assert highest(curves).tolist() == curves.argmax(0).tolist()
+    assert quantile(curves, share) == pytest.approx(np.quantile(curves, share), abs=1e-4)

@@ -1,11 +1,11 @@
 """The plain data that passes between the layers."""
 
-import hashlib
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 import numpy as np
+import xxhash
 from numpy.typing import NDArray
 
 Image = NDArray[np.uint8]
@@ -107,6 +107,9 @@ class Signature(NamedTuple):
     changed_ns: int
 
 
+FileEntry = tuple[bytes, int, int, int]  # a path and its signature; plain, since a scan makes very many
+
+
 @dataclass(frozen=True)
 class FileResult:
     """A file's readings, one a page. There are none when its content was already known."""
@@ -117,7 +120,8 @@ class FileResult:
 
 
 def hash_of(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+    """XXH3, 128 bits. SHA-256 would take longer than decoding a BMP."""
+    return xxhash.xxh3_128_hexdigest(content)
 
 
 def as_text(path: bytes) -> str:

@@ -3,10 +3,11 @@
 import os
 import stat
 from collections import deque
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pitwatch.records import Signature, as_text
+from pitwatch.records import FileEntry, Signature, as_text
 
 # Vendors' formats count as frames, so that they are reported as unreadable and not passed over.
 _FRAME_SUFFIXES = (b".png", b".tif", b".tiff", b".bmp", b".jpg", b".jpeg", b".czi", b".nd2", b".lif")
@@ -27,8 +28,9 @@ def is_output(folder: Path) -> bool:
 
 
 @dataclass
-class Scan:
-    frames: dict[bytes, Signature] = field(default_factory=dict)
+class PassedOver:
+    """What a walk did not take for frames."""
+
     ignored: int = 0
     closed_folders: list[str] = field(default_factory=list)  # that could not be listed
 
@@ -54,9 +56,11 @@ class CaptureFolder:
     def signature(self, path: bytes) -> Signature | None:
         """None if there is no such file. Raises OSError when that cannot be told."""
         try:
-            return _signature(self.locate(path).stat())
+            status = self.locate(path).stat()
         except (FileNotFoundError, NotADirectoryError):
             return None
+        is_file = stat.S_ISREG(status.st_mode)
+        return Signature(status.st_size, status.st_mtime_ns, status.st_ctime_ns) if is_file else None
 
     def frame_path(self, absolute: str | bytes) -> bytes | None:
         """The name of the frame at an absolute path, or None if a scan would not take it."""
@@ -70,43 +74,48 @@ class CaptureFolder:
         ours = any(is_output(self.root / folder) for folder in relative.parents[:-1])
         return None if ours else path
 
-    def scan(self) -> Scan:
-        """Each folder is visited once, under its real name if it also has a link."""
-        scan = Scan()
+    def walk(self, passed_over: PassedOver) -> Iterator[FileEntry]:
+        """Every frame. Each folder is visited once, under its real name if it also has a link."""
         visited: set[tuple[int, int]] = set()
         folders = deque([b""])
         while folders:
             prefix = folders.popleft()
             try:
-                status = self.locate(prefix).stat()
-                if status.st_ino and (status.st_dev, status.st_ino) in visited:
+                status = (folder := self.locate(prefix)).stat()
+                if (status.st_ino and (status.st_dev, status.st_ino) in visited) or (prefix and is_output(folder)):
                     continue
                 visited.add((status.st_dev, status.st_ino))
-                entries = sorted(os.scandir(os.fsencode(self.locate(prefix))), key=lambda entry: entry.name)
+                with os.scandir(os.fsencode(folder)) as entries:
+                    below = yield from _frames_among(entries, prefix, passed_over)
             except (FileNotFoundError, NotADirectoryError):
                 continue
             except OSError:
-                scan.closed_folders.append(as_text(prefix))
+                passed_over.closed_folders.append(as_text(prefix))
                 continue
-            if not prefix or all(entry.name != _OUTPUT_MARKER.encode() for entry in entries):
-                for entry in entries:
-                    _sort_entry(entry, prefix + entry.name, scan, folders)
-        return scan
+            for path, is_link in sorted(below):
+                (folders.append if is_link else folders.appendleft)(path)
 
 
-def _sort_entry(entry: os.DirEntry[bytes], path: bytes, scan: Scan, folders: deque[bytes]) -> None:
-    try:
-        if _is_hidden(entry.name):
-            scan.ignored += 1
-        elif entry.is_dir():
-            (folders.append if entry.is_symlink() else folders.appendleft)(path + b"/")
-        # Not `entry.stat`: Windows lists stale sizes for files that are still open.
-        elif _is_frame(path) and (signature := _signature(os.stat(entry.path))):  # noqa: PTH116
-            scan.frames[path] = signature
-        else:
-            scan.ignored += 1
-    except OSError:
-        scan.ignored += 1
+def _frames_among(
+    entries: Iterable[os.DirEntry[bytes]], prefix: bytes, passed_over: PassedOver
+) -> Generator[FileEntry, None, list[tuple[bytes, bool]]]:
+    """Returns the folders among them, and whether each is a link."""
+    folders = []
+    for entry in entries:
+        name = entry.name
+        try:
+            if _is_hidden(name):
+                passed_over.ignored += 1
+            elif entry.is_dir():
+                folders.append((prefix + name + b"/", entry.is_symlink()))
+            # Not `entry.stat`: Windows lists stale sizes for files that are still open.
+            elif _is_frame(name) and stat.S_ISREG((status := os.stat(entry.path)).st_mode):  # noqa: PTH116
+                yield prefix + name, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+            else:
+                passed_over.ignored += 1
+        except OSError:
+            passed_over.ignored += 1
+    return folders
 
 
 def _is_frame(path: bytes) -> bool:
@@ -115,7 +124,3 @@ def _is_frame(path: bytes) -> bool:
 
 def _is_hidden(name: bytes) -> bool:
     return name.startswith(_HIDDEN_PREFIXES)
-
-
-def _signature(status: os.stat_result) -> Signature | None:
-    return Signature(status.st_size, status.st_mtime_ns, status.st_ctime_ns) if stat.S_ISREG(status.st_mode) else None

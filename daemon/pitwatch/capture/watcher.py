@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,8 +11,9 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 
-from pitwatch.capture.folder import CaptureFolder, Scan
-from pitwatch.records import Signature
+from pitwatch.capture.changes import changed_paths
+from pitwatch.capture.folder import CaptureFolder, PassedOver
+from pitwatch.records import FileEntry
 
 _EVENTS: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent, events.FileModifiedEvent, events.FileClosedEvent, events.FileMovedEvent,
@@ -35,14 +36,14 @@ class Watcher(events.FileSystemEventHandler):
     def __init__(
         self,
         folder: CaptureFolder,
-        known: Callable[[], Mapping[bytes, Signature]],
+        stored: Callable[[], Iterable[FileEntry]],
         report: Callable[[list[Hint]], None],
         scan_seconds: float,
         was_mounted_at: str | None = None,
     ) -> None:
         self.problem: str | None = None
-        self.last_scan = Scan()
-        self._folder, self._known, self._report, self._scan_seconds = folder, known, report, scan_seconds
+        self.passed_over = PassedOver()
+        self._folder, self._stored, self._report, self._scan_seconds = folder, stored, report, scan_seconds
         self.mounted_at = was_mounted_at
         self._observer: BaseObserver | None = None
         self._observed: tuple[int, int] | None = None
@@ -68,16 +69,13 @@ class Watcher(events.FileSystemEventHandler):
         self._stop_observer()
 
     def scan(self) -> None:
-        """Report every file that differs from what is known, or has gone."""
+        """Report every file that differs from what is stored, or has gone."""
         if self._reach() is None:
             return
-        known = self._known()
-        scan = self._folder.scan()
-        differing = [path for path, signature in scan.frames.items() if known.get(path) != signature]
-        paths = sorted(differing, reverse=True) + [path for path in known if path not in scan.frames]
+        passed_over = PassedOver()
+        paths = changed_paths(self._folder.walk(passed_over), self._stored)
         self._report([Hint(path, "scan" if self.scanned else "first scan") for path in paths])
-        self.scanned = True
-        self.last_scan = Scan(ignored=scan.ignored, closed_folders=scan.closed_folders)
+        self.scanned, self.passed_over = True, passed_over
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         if event.is_directory or isinstance(event, events.EventsLostEvent):

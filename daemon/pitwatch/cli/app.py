@@ -17,6 +17,7 @@ from pitwatch.cli import (
     run,
     simulate,
     spectrum,
+    train,
 )
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -30,6 +31,7 @@ for command in (
     check.check,
     backup.backup,
     reanalyse.reanalyse,
+    train.train,
     simulate.simulate,
     build_model.build_model,
 ):

@@ -1,11 +1,10 @@
-import importlib.util
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from pitwatch.cli.common import command_session, fail
+from pitwatch.cli.common import Effort, Seed, command_session, require_training_extra
 
 
 class NetworkName(StrEnum):
@@ -15,13 +14,12 @@ class NetworkName(StrEnum):
 
 def build_model(
     out: Annotated[Path, typer.Option(metavar="MODEL_DIR", help="Where to write the model.")],
-    seed: Annotated[int, typer.Option(min=0)] = 1,
-    effort: Annotated[float, typer.Option(min=0.001, help="Scales the frames simulated and the steps trained.")] = 1.0,
+    seed: Seed = 1,
+    effort: Effort = 1.0,
     only: Annotated[NetworkName | None, typer.Option(help="Train one network, and keep the other.")] = None,
 ) -> None:
     """Train a model on simulated frames, as the shipped one was."""
-    if not importlib.util.find_spec("tensorflow"):
-        fail('Training needs TensorFlow. In the Pitwatch folder, run: pip install -c constraints.txt ".[train]"')
+    require_training_extra()
     with command_session():
         from pitwatch.training.build import build
 

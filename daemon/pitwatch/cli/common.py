@@ -1,7 +1,9 @@
 """What the commands share: options, logging and exit statuses."""
 
 import contextlib
+import importlib.util
 import io
+import os
 import signal
 import sqlite3
 import sys
@@ -25,11 +27,19 @@ ModelFolder = Annotated[Path | None, typer.Option("--model", metavar="DIR", help
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 PlotFolder = Annotated[Path | None, typer.Option("--out", metavar="DIR", help="Also save plots and tables.")]
 Port = Annotated[int | None, typer.Option("--port", help="The status page's port.  [default: 8039]")]
+Seed = Annotated[int, typer.Option(min=0, max=2**31, help="The same seed draws the same frames.")]
+Effort = Annotated[float, typer.Option(min=0.001, max=20, help="Scales the frames simulated and the steps trained.")]
 
 
 def fail(message: str, status: int = WRONG_USAGE) -> NoReturn:
     typer.echo(message, err=True)
     raise typer.Exit(status)
+
+
+def require_training_extra() -> None:
+    if not all(map(importlib.util.find_spec, ("tensorflow", "optuna"))):
+        fail('Training needs the `train` extra. In the Pitwatch folder, run: pip install -c constraints.txt ".[train]"')
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
 
 @contextlib.contextmanager

@@ -15,7 +15,7 @@ from pitwatch.pipeline.jobs import Job, Result
 from pitwatch.settings import PitSettings, Settings
 
 _START_SECONDS = 120
-_METHOD = 1  # raise it with any change to `vision` that changes readings, so that stored ones show as outdated
+_METHOD = 2  # raise it with any change to `vision` that changes readings, so that stored ones show as outdated
 
 
 class WorkerError(Exception):

@@ -18,6 +18,9 @@ class Recorder:
     def place_of(self, path: bytes) -> Place:
         return place_of(as_text(path), self._folder.name, self._settings.capture.pattern)
 
+    def known_signature(self, path: bytes) -> Signature | None:
+        return frames.signature_at(self._db, path)
+
     def known_hash(self, path: bytes) -> str | None:
         return next((frame["content_hash"] for frame in frames.at_path(self._db, path) if frame["on_disk"]), None)
 

@@ -6,6 +6,7 @@ import json
 import re
 import shutil
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -15,7 +16,7 @@ from pitwatch.capture.decode import UnreadableError, decode, read_bytes
 from pitwatch.capture.folder import OVERLAY_SUFFIX, is_output
 from pitwatch.chips import Summaries
 from pitwatch.chips.calibrations import chips_named
-from pitwatch.records import Verdict, as_text, hash_of, usable
+from pitwatch.records import Table, Verdict, as_text, hash_of, usable
 from pitwatch.reports import plots, tables
 from pitwatch.reports.overlay import overlay_png
 from pitwatch.reports.text import chip_lines
@@ -81,7 +82,7 @@ def _export_chip(
         "exported_at": datetime.now(UTC).isoformat(timespec="seconds"),
         "analyses": summary["analyses"],
         "settings": summaries.settings.model_dump(mode="json", include={"pits", "histogram", "burst", "optics"}),
-        "sha256": {as_text(frame["path"]): frame["content_hash"] for frame in every},
+        "xxh128": {as_text(frame["path"]): frame["content_hash"] for frame in every},
     }
     histogram = plots.save(plots.histogram_figure(summary), folder / "histogram")
     for name, content in {
@@ -90,25 +91,28 @@ def _export_chip(
         "discarded.csv": tables.frames_csv(frame for frame in every if not is_selected(frame)),
         "summary.json": json.dumps(summary, indent=2).encode(),
         "record.json": json.dumps(record, indent=2).encode(),
-        "report.html": _report(chip_lines(summary), histogram, every, {**record, "sha256": "see the table"}).encode(),
+        "report.html": _report(chip_lines(summary), histogram, every, {**record, "xxh128": "see the table"}).encode(),
     }.items():
         (folder / name).write_bytes(content)
 
-    for frame, pits in good:
-        source = capture.locate(frame["path"])
-        stem = safe_name(f"{frame['burst']}_{Path(as_text(frame['path'])).stem}_{frame['id']}")
-        (folder / "tables" / f"{stem}.csv").write_bytes(tables.circles_csv(pits[usable(pits)]))
-        try:
-            content = read_bytes(source) if frame["on_disk"] else b""
-        except (OSError, UnreadableError):
-            content = b""
-        if hash_of(content) != frame["content_hash"]:
-            yield f"{as_text(frame['path'])}: its file is gone or changed, so it has tables but no pictures."
-            continue
-        image = next(page for number, page in enumerate(decode(content)) if number == frame["page"])
-        (folder / "selected" / f"{stem}{source.suffix}").write_bytes(content)
-        (folder / "overlays" / f"{stem}{OVERLAY_SUFFIX}").write_bytes(overlay_png(image, pits))
-        yield None
+    with ThreadPoolExecutor(summaries.settings.workers.count) as threads:
+        yield from threads.map(lambda each: _export_frame(capture, folder, *each), good)
+
+
+def _export_frame(capture: CaptureFolder, folder: Path, frame: Row, pits: Table) -> str | None:
+    source = capture.locate(frame["path"])
+    stem = safe_name(f"{frame['burst']}_{Path(as_text(frame['path'])).stem}_{frame['id']}")
+    (folder / "tables" / f"{stem}.csv").write_bytes(tables.circles_csv(pits[usable(pits)]))
+    try:
+        content = read_bytes(source) if frame["on_disk"] else b""
+    except (OSError, UnreadableError):
+        content = b""
+    if hash_of(content) != frame["content_hash"]:
+        return f"{as_text(frame['path'])}: its file is gone or changed, so it has tables but no pictures."
+    image = next(page for number, page in enumerate(decode(content)) if number == frame["page"])
+    (folder / "selected" / f"{stem}{source.suffix}").write_bytes(content)
+    (folder / "overlays" / f"{stem}{OVERLAY_SUFFIX}").write_bytes(overlay_png(image, pits))
+    return None
 
 
 def is_selected(frame: Row) -> bool:
@@ -120,7 +124,7 @@ def _report(lines: list[str], histogram: bytes, every: Sequence[Row], record: di
         return "<tr>" + "".join(f"<{tag}>{html.escape(str(cell))}</{tag}>" for cell in cells) + "</tr>"
 
     title, *figures = map(html.escape, lines)
-    rows = [row("th", "Frame", "Verdict", "The machine's reason", "SHA-256")]
+    rows = [row("th", "Frame", "Verdict", "The machine's reason", "XXH128")]
     for frame in every:
         verdict = frame["verdict"] + " (by review)" * frame["reviewed"] + " (burst excluded)" * frame["excluded"]
         rows.append(row("td", as_text(frame["path"]), verdict, frame["reason"], frame["content_hash"][:12]))

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from pitwatch.alerts import destinations_of
-from pitwatch.capture import CaptureFolder, place_of
+from pitwatch.capture import CaptureFolder, PassedOver, place_of
 from pitwatch.pipeline import WorkerPool, WorkerStartError
 from pitwatch.records import Place, as_text
 from pitwatch.service import disks
@@ -52,21 +52,20 @@ class Checkup:
             folder.identity()
         except OSError as error:
             raise Problem(f"{folder.root}: {error.strerror}. Mount it, or correct its name or permissions.") from error
-        scan = folder.scan()
-        self.places.update(place_of(as_text(path), folder.name, capture.pattern) for path in scan.frames)
-        closed = scan.closed_folders + [
-            as_text(path) for path in scan.frames if not os.access(folder.locate(path), os.R_OK)
+        passed_over = PassedOver()
+        paths = sorted(path for path, *_ in folder.walk(passed_over))
+        self.places.update(place_of(as_text(path), folder.name, capture.pattern) for path in paths)
+        closed = passed_over.closed_folders + [
+            as_text(path) for path in paths if not os.access(folder.locate(path), os.R_OK)
         ]
         if closed:
             raise Problem(f"{len(closed)} items cannot be read, such as {closed[0]}. Give this account read access.")
-        if missed := [
-            path for path in scan.frames if capture.pattern and not re.search(capture.pattern, as_text(path))
-        ]:
+        if missed := [path for path in paths if capture.pattern and not re.search(capture.pattern, as_text(path))]:
             raise Problem(
                 f"capture.pattern does not match {len(missed)} frames, such as {as_text(missed[0])}, so the folder "
                 "rules will place them. Widen the pattern."
             )
-        return f"{folder.root} holds {len(scan.frames)} frames, and {scan.ignored} other files that are ignored."
+        return f"{folder.root} holds {len(paths)} frames, and {passed_over.ignored} other files that are ignored."
 
     def _state(self) -> str:
         state, capture = self._settings.state.dir, self._settings.capture.dir

@@ -5,7 +5,7 @@ import functools
 import queue
 import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import structlog
@@ -14,7 +14,7 @@ from pitwatch.alerts import AlertBoard, Courier, destinations_of
 from pitwatch.capture import CaptureFolder, Hint, WaitingFile, Watcher
 from pitwatch.chips import Summaries
 from pitwatch.pipeline import Recorder, WorkerPool
-from pitwatch.records import FileResult, Verdict, as_text, usable
+from pitwatch.records import FileEntry, FileResult, Verdict, as_text, usable
 from pitwatch.service import systemd
 from pitwatch.service.bursts import BurstWatch
 from pitwatch.service.health import Health
@@ -22,7 +22,7 @@ from pitwatch.service.intake import Intake
 from pitwatch.service.metrics import Metrics
 from pitwatch.service.state import claim_state
 from pitwatch.settings import Settings, SettingsError
-from pitwatch.store import alerts, frames, get_meta, set_meta, transaction
+from pitwatch.store import alerts, connect, frames, get_meta, set_meta, transaction
 from pitwatch.web import Backend, Pulse
 
 _UPKEEP_SECONDS = 0.25
@@ -50,14 +50,13 @@ class Daemon:
             recorder = Recorder(self.db, self._folder, settings, self._pool.analysis)
             recorder.follow_pattern()
             set_meta(self.db, "analysis", self._pool.analysis)
-            known = frames.signatures(self.db)
             self._intake = Intake(
-                self._folder, settings.capture, self._pool, recorder, known, self._inbox.put, self._on_result
+                self._folder, settings.capture, self._pool, recorder, self._inbox.put, self._on_result
             )
             self._intake.first_run = not get_meta(self.db, "archive_read")
             self._mount_point = get_meta(self.db, "mount_point") or None
             self._watcher = Watcher(
-                self._folder, known.copy, self._report, settings.capture.scan_seconds, self._mount_point
+                self._folder, self._stored_files, self._report, settings.capture.scan_seconds, self._mount_point
             )
             fingerprints = [destination.fingerprint for destination in self._destinations]
             alerts.readdress(self.db, fingerprints)
@@ -116,7 +115,7 @@ class Daemon:
         self._review_bursts(end_all=True)
         self._courier.deliver_now()
         failures = [f"{as_text(file.path)}: {file.trouble}" for file in self._intake.waiting]
-        failures += [f"The folder {folder} cannot be listed." for folder in self._watcher.last_scan.closed_folders]
+        failures += [f"The folder {folder} cannot be listed." for folder in self._watcher.passed_over.closed_folders]
         return failures + [f"Unreadable files: {self._unreadable}."] * bool(self._unreadable)
 
     def _work_until(self, deadline: float) -> None:
@@ -164,6 +163,11 @@ class Daemon:
             intake.first_run = False
         self._bursts.review(intake.waiting, time.monotonic(), time.time(), end_all)
 
+    def _stored_files(self) -> Iterator[FileEntry]:
+        """For the scanning thread. A file that it cannot find here is merely looked at again."""
+        with contextlib.suppress(sqlite3.OperationalError), contextlib.closing(connect(self.settings.state.dir)) as db:
+            yield from frames.files_on_disk(db)
+
     def _report(self, hints: list[Hint]) -> None:
         def notice_all() -> None:
             now = time.monotonic()
@@ -184,7 +188,7 @@ class Daemon:
             )  # fmt: skip
 
     def _pulse(self) -> Pulse:
-        waiting, scan = list(self._intake.waiting), self._watcher.last_scan
+        waiting, scan = list(self._intake.waiting), self._watcher.passed_over
         held = [(as_text(file.path), file.trouble) for file in waiting if file.trouble]
         held += [(folder, "The folder cannot be listed.") for folder in scan.closed_folders]
         return Pulse(self._health.problem(), len(waiting), held[:_MOST_LISTED], scan.ignored, self._pool.model_version)

@@ -25,13 +25,11 @@ class Intake:
         settings: CaptureSettings,
         pool: WorkerPool,
         recorder: Recorder,
-        known: dict[bytes, Signature],
         post: Callable[[Callable[[], None]], None],
         on_result: Callable[[WaitingFile, FileResult], None],
     ) -> None:
         """`post` runs a function on the main thread."""
         self.waiting = Waiting()
-        self.known = known
         self.first_run = False  # until the files that were there before Pitwatch have all been read
         self.worker_problem: str | None = None
         self._folder, self._settings, self._pool, self._recorder = folder, settings, pool, recorder
@@ -48,7 +46,7 @@ class Intake:
             self._forget(hint.path)
             return
         # An event proves a write even when size and times, being coarse, do not show it.
-        changed = signature != (file.signature if file else self.known.get(hint.path))
+        changed = signature != (file.signature if file else self._recorder.known_signature(hint.path))
         if not changed and hint.cause in ("first scan", "scan"):
             return
         if file is None:
@@ -73,9 +71,8 @@ class Intake:
 
     def _forget(self, path: bytes) -> None:
         self.waiting.remove(path)
-        if path in self.known and self._folder.root.is_dir():
+        if self._recorder.known_signature(path) and self._folder.root.is_dir():
             self._recorder.record_gone(path)
-            del self.known[path]
 
     def _finish(self, file: WaitingFile, answer: Future[FileResult], now: float) -> None:
         self._being_read -= 1
@@ -122,7 +119,6 @@ class Intake:
         if outcome == "unread":
             self.waiting.schedule(file, file.due)
             return
-        self.known[file.path] = file.signature
         self.waiting.remove(file.path)
         if outcome == "moved":
             log.info("frame moved", path=as_text(file.path), chip=file.place.chip)

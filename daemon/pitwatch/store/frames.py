@@ -3,11 +3,12 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from pitwatch.records import FOCUS_GRID, PIT, Polarity, Reading, Signature, Verdict, usable
+from pitwatch.records import FOCUS_GRID, PIT, FileEntry, Polarity, Reading, Signature, Verdict, usable
 from pitwatch.store.database import Database, Row, insert, update
 
 _LISTING = """
@@ -150,13 +151,37 @@ def to_review(db: Database, count: int, *, doubtful: bool) -> list[Row]:
     return _select(db, f"+{condition} ORDER BY content_hash LIMIT ?", count)
 
 
+def reviewed_on_disk(db: Database) -> list[Row]:
+    return _select(db, "reviewed = 1 AND on_disk ORDER BY frames.id")
+
+
+def doubt_counts(db: Database, analysis: str, below: float, latest: int) -> tuple[int, int]:
+    """Of the latest frames: how many this analysis was less sure of than `below`, and how many it read."""
+    rows = db.execute("SELECT confidence, analysis FROM frames ORDER BY id DESC LIMIT ?", [latest])
+    confidences = [confidence for confidence, read_by in rows if read_by == analysis]
+    return sum(confidence < below for confidence in confidences), len(confidences)
+
+
+def correction_counts(db: Database, analysis: str) -> tuple[int, int]:
+    """How many of this analysis's verdicts a person changed, and how many were reviewed."""
+    query = "SELECT total(verdict != machine_verdict), count(*) FROM frames WHERE reviewed = 1 AND analysis = ?"
+    corrected, reviewed = db.execute(query, [analysis]).fetchone()
+    return int(corrected), reviewed
+
+
 def reviewed_count(db: Database) -> int:
     return int(db.execute("SELECT count(*) FROM frames WHERE reviewed = 1").fetchone()[0])
 
 
-def signatures(db: Database) -> dict[bytes, Signature]:
+def files_on_disk(db: Database) -> Iterator[FileEntry]:
     rows = db.execute("SELECT path, size, modified_ns, changed_ns FROM frames WHERE on_disk")
-    return {path: Signature(*signature) for path, *signature in rows}
+    rows.row_factory = None
+    return rows
+
+
+def signature_at(db: Database, path: bytes) -> Signature | None:
+    row = db.execute("SELECT size, modified_ns, changed_ns FROM frames WHERE path = ? AND on_disk", [path]).fetchall()
+    return Signature(*row[0]) if row else None
 
 
 def counts(db: Database, burst_id: int | None = None) -> Counter[Verdict]:

@@ -1,1 +1,1 @@
-"""Building the networks from simulated frames. Needs the `train` extra."""
+"""Building the networks from simulated frames, and teaching them a lab's own. Needs the `train` extra."""

@@ -5,8 +5,8 @@ from pathlib import Path
 
 _CARD = """# Model card
 
-Two full-int8 TFLite networks, run by LiteRT. `pitwatch build-model` writes this card and the files beside it.
-
+Two full-int8 TFLite networks, run by LiteRT. `pitwatch {command}` wrote this card and the files beside it.
+{lab}
 | | Classifier | Finder |
 | --- | --- | --- |
 | Job | Rejects frames that cannot be measured | Proposes each pit's centre and shape |
@@ -25,7 +25,7 @@ come from fitting edges at full resolution, never from a network.
 
 ## Training data
 
-Simulated frames only, each of its own random chip and microscope. No real micrograph was trained on; real ones from other
+The shipped model learnt from simulated frames only, each of its own random chip and microscope. Real micrographs from other
 labs guided what the simulator draws, and the focus limit. The held-out scores are on frames from the same simulator. The
 finder's count cells, including those of buried and blurred pits, so they are lower than its scores by pit.
 
@@ -45,17 +45,19 @@ finder's count cells, including those of buried and blurred pits, so they are lo
 | --- | --- |
 | `NAME.tflite` | The network |
 | `NAME.weights.npz` | Its float weights, for retraining |
-| `NAME.known.npz` | An input and its answer, checked at every start |
+| `NAME.known.npz` | Its hash, and an input with its answer, checked at every start |
 | `NAME.json` | The figures above |
 | `focus.json` | The widest edge that is still sharp |
 """  # noqa: E501 - table rows
 
 
-def write_card(folder: Path) -> None:
+def write_card(folder: Path, lab: str = "") -> None:
+    """`lab` is a section on what a lab's own frames taught the model."""
     records = {}
     for name in ("classifier", "finder"):
         record = json.loads((folder / f"{name}.json").read_text())
         for kind in ("float", "int8"):
             record[kind] = ", ".join(f"{score.replace('_', ' ')} {value:.1%}" for score, value in record[kind].items())
         records[name] = record | {"kilobytes": (folder / f"{name}.tflite").stat().st_size // 1000}
-    (folder / "CARD.md").write_text(_CARD.format(**records), encoding="utf-8")
+    card = _CARD.format(command="train" if lab else "build-model", lab=lab, **records)
+    (folder / "CARD.md").write_text(card, encoding="utf-8")

@@ -1,7 +1,10 @@
 """Simulated examples for the two networks. Each follows from its seed alone."""
 
 import math
-from dataclasses import replace
+import multiprocessing
+from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -17,9 +20,45 @@ from pitwatch.vision.finder import CELL_PX, GAINS, LARGEST_RADIUS_PX, TYPICAL_RA
 _FINDER_FRAME_PX = 768
 
 
-def use_one_thread() -> None:
-    """For processes that each draw their own examples."""
+@dataclass(frozen=True)
+class Examples:
+    images: Image
+    targets: Floats
+    weights: Floats  # how often each is drawn, and how much its loss counts
+
+    @classmethod
+    def of(cls, pairs: Iterable[tuple[Image, Floats]]) -> "Examples":
+        images, targets = zip(*pairs, strict=True)
+        return cls(np.stack(images), np.stack(targets), np.ones(len(images)))
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    def __getitem__(self, which: slice) -> "Examples":
+        return Examples(self.images[which], self.targets[which], self.weights[which])
+
+    def half_and_half(self, other: "Examples") -> "Examples":
+        """Both sets, each with half of the weight."""
+        weights = np.concatenate([each.weights / each.weights.sum() for each in (self, other)])
+        return Examples(np.r_[self.images, other.images], np.r_[self.targets, other.targets], weights)
+
+
+def drawing_processes() -> ProcessPoolExecutor:
+    """One a core. This module loads no TensorFlow, so that they start quickly."""
+    return ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn"), initializer=_use_one_thread)
+
+
+def _use_one_thread() -> None:
     cv2.setNumThreads(1)
+
+
+def simulate(example: Callable[[tuple[int, ...]], tuple[Image, Floats]], seed: int, count: int) -> Examples:
+    with drawing_processes() as processes:
+        return Examples.of(processes.map(example, [(seed, index) for index in range(count)], chunksize=8))
+
+
+def one_hot(name: str) -> Floats:
+    return np.asarray(np.array(CLASSES) == name, np.float32)
 
 
 def classifier_example(seed: tuple[int, ...]) -> tuple[Image, Floats]:
@@ -53,7 +92,7 @@ def classifier_example(seed: tuple[int, ...]) -> tuple[Image, Floats]:
         rng.normal(0, rng.choice([1, 5])), 0, rng.choice([0, rng.uniform(10, 90)], p=[0.9, 0.1]), rng.random() * 7
     )
     photo = photograph(Field(replace(surface, population=population), obstacle=obstacle), microscope, focus, rng)
-    return thumbnail(photo.image), np.eye(len(CLASSES), dtype=np.float32)[label]
+    return thumbnail(photo.image), one_hot(CLASSES[label])
 
 
 def vary_classifier_example(image: Image, target: Floats, rng: Generator) -> tuple[Image, Floats]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+from dataclasses import dataclass
 from typing import Any
 
 import keras
@@ -14,10 +15,34 @@ from pitwatch.vision.classifier import CLASSES, THUMBNAIL_SIZE
 from pitwatch.vision.finder import GAINS
 from pitwatch.vision.network import as_input
 
+ACTIVATIONS = ("relu", "relu6", "leaky_relu", "hard_silu")
+_STAGE_FILTERS = (12, 24, 32, 48, 64)  # each stage halves the resolution
+_DEEPENED_STAGES = (4, 3, 2, 4, 3)  # where each further layer goes
+DEPTHS = (len(_STAGE_FILTERS), len(_STAGE_FILTERS) + len(_DEEPENED_STAGES))
+_OUTPUT_LIMIT = 12
 
-def _convolve(features: Any, filters: int, size: int = 3, stride: int = 1) -> Any:
-    features = layers.Conv2D(filters, size, stride, padding="same", use_bias=False)(features)
-    return layers.ReLU()(layers.BatchNormalization(momentum=0.95)(features))
+
+@dataclass(frozen=True)
+class Shape:
+    """Of a classifier."""
+
+    depth: int = 7  # convolutions
+    width: float = 1.0  # scales their filters
+    activation: str = "relu"
+
+    def __str__(self) -> str:
+        return f"depth {self.depth}, width {self.width:g}, {self.activation}"
+
+
+DEFAULT_SHAPE = Shape()
+
+
+def _convolve(
+    features: Any, filters: int, size: int = 3, stride: int = 1, activation: str = "relu", name: str | None = None
+) -> Any:
+    features = layers.Conv2D(filters, size, stride, padding="same", use_bias=False, name=name)(features)
+    features = layers.BatchNormalization(momentum=0.95, name=name and f"{name}_norm")(features)
+    return layers.Activation(activation)(features)
 
 
 def _repack(features: Any, operation: Any, block: int) -> Any:
@@ -31,13 +56,39 @@ def _merge_up(coarse: Any, fine: Any) -> Any:
     return layers.ReLU()(fine + _repack(layers.Conv2D(4 * fine.shape[-1], 1)(coarse), tf.nn.depth_to_space, 2))
 
 
-def build_classifier() -> Any:
+def build_classifier(shape: Shape = DEFAULT_SHAPE) -> Any:
     features = thumbnail = keras.Input((*THUMBNAIL_SIZE[::-1], 2))
-    for filters, size, stride in ((12, 4, 2), (24, 3, 2), (32, 3, 2), (48, 3, 2), (48, 3, 1), (64, 3, 2), (64, 3, 1)):
-        features = _convolve(features, filters, size, stride)
+    extras = _DEEPENED_STAGES[: shape.depth - len(_STAGE_FILTERS)]
+    for stage, usual_filters in enumerate(_STAGE_FILTERS):
+        filters = 4 * round(usual_filters * shape.width / 4)
+        for layer in range(1 + extras.count(stage)):
+            size, stride = 3 + (stage == layer == 0), 1 + (layer == 0)
+            features = _convolve(features, filters, size, stride, shape.activation, f"stage{stage}_{layer}")
     # A mark anywhere counts, which the maximum sees; crowding is a matter of the average.
     pooled = layers.Concatenate()([layers.GlobalMaxPooling2D()(features), layers.GlobalAveragePooling2D()(features)])
-    return keras.Model(thumbnail, layers.Dense(len(CLASSES))(pooled))
+    return keras.Model(thumbnail, layers.Dense(len(CLASSES), name="classes")(pooled))
+
+
+def inherit(parent: Any, shape: Shape) -> Any:
+    """A classifier that starts as much like its parent as its shape allows.
+
+    Layers of the same name take over the channels that both have. New channels start nearly silent, and new layers
+    pass their input on.
+    """
+    child, parents = build_classifier(shape), {layer.name: layer.get_weights() for layer in parent.layers}
+    for layer in child.layers:
+        arrays = layer.get_weights()
+        if isinstance(layer, layers.Conv2D | layers.Dense):
+            arrays[0] *= 0.05
+        if isinstance(layer, layers.Conv2D) and layer.name not in parents:
+            arrays[0][1, 1] += np.eye(layer.filters)
+        for own, given in zip(arrays, parents.get(layer.name, []), strict=False):
+            if isinstance(layer, layers.Dense) and own.ndim == 2:  # its inputs are two pools side by side
+                own, given = own.reshape(2, -1, len(CLASSES)), given.reshape(2, -1, len(CLASSES))
+            shared = tuple(map(slice, np.minimum(own.shape, given.shape)))
+            own[shared] = given[shared]
+        layer.set_weights(arrays)
+    return child
 
 
 def build_finder() -> Any:
@@ -51,10 +102,10 @@ def build_finder() -> Any:
     return keras.Model(flattened, layers.Conv2D(1 + len(GAINS), 1, bias_initializer=prior)(fine))
 
 
-def to_int8(model: Any, examples: Image, output_limit: float) -> bytes:
+def to_int8(model: Any, examples: Image) -> bytes:
     """Convert, calibrating on the examples. Outputs are clipped so that the 256 levels go where they matter."""
     source = keras.Input(examples.shape[1:], batch_size=1)
-    clipped = keras.Model(source, keras.ops.clip(model(source), -output_limit, output_limit))
+    clipped = keras.Model(source, keras.ops.clip(model(source), -_OUTPUT_LIMIT, _OUTPUT_LIMIT))
     calibration = as_input(examples)
     calibration[0].flat[:2] = as_input(np.array([0, 255], np.uint8))  # see `Network`
     converter = tf.lite.TFLiteConverter.from_keras_model(clipped)

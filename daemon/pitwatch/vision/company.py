@@ -10,10 +10,11 @@ from pitwatch.records import Floats, Mask, Table
 
 _ALIKE_LOG_RADIUS, _ALIKE_LOG_CONTRAST, _ALIKE_POLARITY = 0.25, 0.35, 0.5
 _SURENESS_POWER = 4  # a score of 0.84 counts as half a pit
-_SCORE_WEIGHT, _COMPANY_WEIGHT, _LEAST_COMPANY = 1.93, 0.89, 0.1
+_SCORE_WEIGHT, _COMPANY_WEIGHT, _LEAST_COMPANY = 1.79, 0.88, 0.1
 # A faint spot that is dim all through is a shallow pit. One that is light inside is a bubble.
-_FAINT_CONTRAST, _CORES, _FAINT_EVIDENCE = 0.4, (0.93, 1.03), (1.68, -1.14)
-_LEAST_EVIDENCE = 0.8  # the fit gives 1.7, but real pits score lower than drawn ones
+_FAINT_CONTRAST, _CORES, _FAINT_EVIDENCE = 0.4, (0.93, 1.03), (1.55, -1.29)
+_RADII_PX, _SIZE_EVIDENCE = (12, 18), (0, 0.82)  # round debris is mostly small
+_LEAST_EVIDENCE = 1.1  # the fit gives 1.8, but real pits score lower than drawn ones
 _MOST_WITNESSES = 300  # more change nothing
 
 
@@ -22,6 +23,7 @@ def likely_debris(pits: Table, cores: Floats) -> Mask:
     score = pits["score"].clip(0.01, 0.995)
     evidence = _SCORE_WEIGHT * np.log(score / (1 - score)) - _LEAST_EVIDENCE
     evidence += (pits["contrast"] < _FAINT_CONTRAST) * np.interp(cores, _CORES, _FAINT_EVIDENCE)
+    evidence += np.interp(pits["radius"], _RADII_PX, _SIZE_EVIDENCE)
     doubtful = np.flatnonzero(evidence + _COMPANY_WEIGHT * np.log(_LEAST_COMPANY) < 0)
     witnesses = np.arange(0, len(pits), stride := len(pits) // _MOST_WITNESSES + 1)
     traits = (

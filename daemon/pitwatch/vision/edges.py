@@ -15,6 +15,7 @@ _PROFILE_PX = np.arange(-20.0, 21)
 _LEAST_CONTRAST = 0.08
 _AIMED_AT = np.where(np.abs(_PROFILE_PX[1:-1, None]) <= 4, np.float32(4), 0)  # grey levels; about the noise
 _CLIPPED_SHARE = 0.3
+_CLIPPED_CONTRASTS, _NARROWINGS = (0.15, 0.45, 0.7), (0.55, 0.82, 0.9)  # the less is left of an edge, the narrower
 _STREAK_ALIGNMENT = 0.55  # 1 when all edges run one way; near 0 for round things
 _LEAST_STREAKS = 6
 _MOST_ALONG_STREAKS = 0.65
@@ -25,7 +26,7 @@ class EdgeSurvey:
     width_px: float  # the median of rise over steepest slope
     sharpest_px: float  # the sharpest quarter are under this
     streaked: bool  # as by a moving stage
-    clipped: bool  # the plastic is overexposed, which cuts the top off each edge and makes it look narrower
+    narrowing: float  # 1, unless overexposure has cut the edges down so that they look narrower than they are
 
 
 def survey_edges(frame: Image) -> EdgeSurvey | None:
@@ -35,7 +36,7 @@ def survey_edges(frame: Image) -> EdgeSurvey | None:
         return None
     small = halve(halve(frame[: rows * _SHRINK * _BLOCK, : columns * _SHRINK * _BLOCK]))
     dx, dy = (np.asarray(cv2.Sobel(small, cv2.CV_32F, *order), np.float32) for order in ((1, 0), (0, 1)))
-    strength = cv2.magnitude(dx, dy)
+    strength = np.asarray(cv2.magnitude(dx, dy), np.float32)
     blocks = strength.reshape(rows, _BLOCK, columns, _BLOCK).swapaxes(1, 2).reshape(rows * columns, -1)
     best = blocks.argmax(1)
     peaks = blocks[np.arange(len(blocks)), best]
@@ -59,11 +60,14 @@ def survey_edges(frame: Image) -> EdgeSurvey | None:
     slope = (profiles[middle - 3 : middle + 6] - profiles[middle - 5 : middle + 4]).max(0) / 2
     top = profiles[middle:].max(0)
     rise = top - profiles[: middle + 1].min(0)
-    if quantile(rise / np.maximum(top, 1), 0.5) < _LEAST_CONTRAST:
+    contrast = quantile(rise / np.maximum(top, 1), 0.5)
+    if contrast < _LEAST_CONTRAST:
         return None
     widths = edge_width(profiles, middle, rise, np.maximum(slope, 0.1))
-    clipped = bool(np.mean(top > CLIPPED_LEVEL) > _CLIPPED_SHARE)
-    return EdgeSurvey(quantile(widths, 0.5), quantile(widths, 0.25), _is_streaked(x + 1j * y, uphill, dx, dy), clipped)
+    clipped = np.mean(top > CLIPPED_LEVEL) > _CLIPPED_SHARE
+    narrowing = float(np.interp(contrast, _CLIPPED_CONTRASTS, _NARROWINGS)) if clipped else 1
+    streaked = _is_streaked(x + 1j * y, uphill, dx, dy)
+    return EdgeSurvey(quantile(widths, 0.5), quantile(widths, 0.25), streaked, narrowing)
 
 
 def _profiles(frame: Image, places: Points, directions: Points) -> Floats:

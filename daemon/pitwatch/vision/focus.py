@@ -1,6 +1,7 @@
 """Whether a frame is sharp, and where."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
@@ -24,6 +25,14 @@ class FocusLimit:
     at_radius_px: float
     least_px: float
     most_px: float
+
+    def __post_init__(self) -> None:
+        if not all(0 < length < math.inf for length in astuple(self)):
+            raise ValueError("every length in its focus limit must be above zero")
+
+    def scaled(self, factor: float) -> "FocusLimit":
+        width, least, most = (round(length * factor, 2) for length in (self.width_px, self.least_px, self.most_px))
+        return FocusLimit(width, self.at_radius_px, least, most)
 
     def for_radius(self, radius_px: float | None) -> float:
         scale = 1 if radius_px is None else (radius_px / self.at_radius_px) ** 0.5

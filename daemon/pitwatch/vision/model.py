@@ -2,17 +2,21 @@
 
 import json
 import zipfile
+import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
-from pitwatch.records import hash_of
+from pitwatch.records import Image, hash_of
 from pitwatch.vision.focus import FocusLimit
 from pitwatch.vision.network import Network
 
 _KNOWN_ANSWER_TOLERANCE = 0.5  # a few int8 levels: processors round differently
+Part = TypeVar("Part")
 
 
 class ModelError(Exception):
@@ -34,23 +38,36 @@ def shipped_model_folder() -> Path:
 def load_model(folder: Path | None = None) -> Model:
     """Load a model, by default the shipped one, and run its known-answer checks."""
     folder = folder or shipped_model_folder()
-    try:
-        classifier, finder, focus = (
-            (folder / name).read_bytes() for name in ("classifier.tflite", "finder.tflite", "focus.json")
-        )
-        return Model(
-            _checked(classifier, folder / "classifier.known.npz"),
-            _checked(finder, folder / "finder.known.npz"),
-            FocusLimit(**{key: float(value) for key, value in json.loads(focus).items()}),
-            hash_of(classifier + finder + focus)[:12],
-        )
-    except (OSError, ValueError, RuntimeError, TypeError, KeyError, EOFError, zipfile.BadZipFile) as error:
-        raise ModelError(f"The model in {folder} cannot be used: {error}") from error
+    contents: list[bytes] = []
+
+    def load(name: str, parse: Callable[[bytes, Path], Part]) -> Part:
+        try:
+            contents.append((folder / name).read_bytes())
+            return parse(contents[-1], folder / name)
+        except OSError as error:
+            cause = f"{Path(error.filename or name).name}: {error.strerror}"
+        except (ValueError, RuntimeError, TypeError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+            cause = f"{name} is damaged: {error}"
+        raise ModelError(f"The model in {folder} cannot be used: {cause}")
+
+    classifier, finder = load("classifier.tflite", _checked), load("finder.tflite", _checked)
+    focus_limit = load("focus.json", lambda content, _: FocusLimit(**json.loads(content)))
+    return Model(classifier, finder, focus_limit, hash_of(b"".join(contents))[:12])
 
 
-def _checked(tflite: bytes, known_file: Path) -> Network:
-    network = Network(tflite)
-    with np.load(known_file) as known:
+def _checked(tflite: bytes, file: Path) -> Network:
+    """The hash shows that the file is whole, and the known answer that this computer runs it rightly."""
+    with np.load(file.with_suffix(".known.npz")) as known:
+        if hash_of(tflite) != known["hash"]:
+            raise ValueError("it differs from the file that training wrote")
+        network = Network(tflite)
         if not np.allclose(network(known["question"]), known["answer"], rtol=0, atol=_KNOWN_ANSWER_TOLERANCE):
-            raise ValueError(f"it fails the known-answer check in {known_file.name}")
+            raise ValueError("it fails its known-answer check")
     return network
+
+
+def save_network(file: Path, tflite: bytes, question: Image) -> None:
+    """Write a network, and what `load_model` checks it against."""
+    file.write_bytes(tflite)
+    answer = Network(tflite)(question)
+    np.savez_compressed(file.with_suffix(".known.npz"), hash=hash_of(tflite), question=question, answer=answer)

@@ -122,7 +122,8 @@ def _blur_shift(slopes: Floats, steepest: Floats, width_px: Floats, halo: Floats
 
     def slope_at(widths: float) -> Floats:
         whole, part = np.divmod(np.clip(steepest + widths * width_px, 0, len(slopes) - 1.001), 1)
-        return pick(slopes, whole.astype(int)) * (1 - part) + pick(slopes, whole.astype(int) + 1) * part
+        index = whole.astype(int)
+        return np.asarray(pick(slopes, index) * (1 - part) + pick(slopes, index + 1) * part)
 
     lopsided = (slope_at(0.9) - slope_at(-0.9)) / np.maximum(slope_at(0), 1e-3)
     blur_variance = np.maximum(width_px**2 / math.tau - 0.3, 0)  # less what sampling adds

@@ -1,39 +1,36 @@
 """One frame to its verdict and pits. The cheap rejections come first."""
 
-import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from pitwatch.physics import centres_of, look_up
-from pitwatch.records import FOCUS_GRID, MIN_PITS, Image, Mask, Polarity, Reading, Table, Verdict, usable
+from pitwatch.records import FOCUS_GRID, Image, Reading, Verdict, usable
 from pitwatch.settings import PitSettings
 from pitwatch.vision.classifier import classify
 from pitwatch.vision.edges import survey_edges
-from pitwatch.vision.focus import sharp_regions
+from pitwatch.vision.judging import judge, polarity_of
 from pitwatch.vision.model import Model
-from pitwatch.vision.pits import Found, find_pits
+from pitwatch.vision.pits import find_pits
 
 _OBSTACLE_REASONS = {
     Verdict.MARK: "Engraved characters or code dots are in view.",
     Verdict.DARK: "Part or all of the frame is dark, as at the chip's edge.",
     Verdict.CROWDED: "The pits are so many that they merge.",
 }
-_MOVING = Reading(Verdict.BLURRED, 0.95, "Edges are smeared in one direction: the stage was moving.")
-_SMEARED_PITS = 0.33
-_CLIPPED_NARROWING = 0.85
-_SPECK_RADIUS_PX = 8
 
 
 def read_frame(frame: Image, model: Model, search: PitSettings) -> Reading:
+    height, width = frame.shape
     scores = classify(model.classifier, frame)
     if scores["clear"] < 0.5:
         obstacle = max(_OBSTACLE_REASONS, key=lambda verdict: scores[verdict])
         reading = Reading(obstacle, scores[obstacle], _OBSTACLE_REASONS[obstacle])
     else:
-        reading = _measure(frame, model, search)
+        find = partial(find_pits, model.finder, frame, search.min_radius_px, search.max_radius_px)
+        reading = judge(survey_edges(frame), find, (width, height), model.focus_limit, search.max_radius_px)
         reading = replace(reading, confidence=reading.confidence * scores["clear"])
-    return replace(reading, width=frame.shape[1], height=frame.shape[0], scores=scores)
+    return replace(reading, width=width, height=height, scores=scores)
 
 
 def measure_regardless(frame: Image, model: Model, search: PitSettings) -> Reading:
@@ -49,92 +46,7 @@ def measure_regardless(frame: Image, model: Model, search: PitSettings) -> Readi
         height=frame.shape[0],
         pits=found.pits,
         oversize_pits=found.oversize,
-        polarity=_polarity(whole),
+        polarity=polarity_of(whole),
         edge_width_px=float(np.median(whole["edge_width"])) if len(whole) else None,
         sharp_regions=np.ones(FOCUS_GRID, bool),
     )
-
-
-def _measure(frame: Image, model: Model, search: PitSettings) -> Reading:
-    survey = survey_edges(frame)
-    if survey and survey.streaked:
-        return _MOVING
-    allowance = _CLIPPED_NARROWING if survey and survey.clipped else 1
-    loosest_limit = allowance * model.focus_limit.for_radius(search.max_radius_px)
-    if survey and survey.sharpest_px > loosest_limit:
-        return _blurred(survey.width_px, loosest_limit)
-
-    found = find_pits(model.finder, frame, search.min_radius_px, search.max_radius_px)
-    if found.smear > _SMEARED_PITS:
-        return _MOVING
-    pits = found.pits
-    witnesses = _without_specks(pits[~pits["cut"]])
-    limit = allowance * model.focus_limit.for_radius(float(np.median(witnesses["radius"])) if len(witnesses) else None)
-    width = survey.width_px if survey else None
-    regions: Mask = np.full(FOCUS_GRID, width is None or width <= limit)
-    # Pale or clipped pits can look sharper than they are, so some of the strongest edges must be sharp too.
-    hopeful = survey is None or (survey.width_px if survey.clipped else survey.sharpest_px) <= limit
-    if hopeful and len(witnesses) >= MIN_PITS:
-        width = float(np.median(witnesses["edge_width"]))
-        regions = sharp_regions(centres_of(witnesses), witnesses["edge_width"], limit, *frame.shape[::-1])
-    if width is not None and not regions.any():
-        return _blurred(width, limit)
-
-    pits["in_focus"] = look_up(regions, centres_of(pits), *frame.shape[::-1])
-    counted = _without_specks(pits[usable(pits)])
-    if len(counted) < MIN_PITS and width is not None and not regions.all():
-        return _blurred(max(width, limit), limit)
-    focus_confidence = 0.75  # with no edge to judge by, or only a part sharp
-    if width is not None and regions.all():
-        focus_confidence = _sureness(math.log(limit / max(width, 0.1)), 0.06)
-    if len(counted):
-        width = float(np.median(counted["edge_width"]))
-    return Reading(
-        Verdict.GOOD if len(counted) >= MIN_PITS else Verdict.EMPTY,
-        focus_confidence * _sureness(abs(len(counted) - MIN_PITS + 0.5), 0.6),
-        _describe(found, len(counted), float(regions.mean()), judged=width is not None),
-        pits=pits,
-        oversize_pits=found.oversize,
-        polarity=_polarity(counted),
-        edge_width_px=width,
-        sharp_regions=regions,
-    )
-
-
-def _without_specks(pits: Table) -> Table:
-    """Tiny pits are easily dust. They count only when they are plainly what the frame holds."""
-    tiny = pits["radius"] < _SPECK_RADIUS_PX
-    plain = (tiny & (pits["score"] > 0.85)).sum() >= max(MIN_PITS, (~tiny).sum())
-    return pits if plain else np.asarray(pits[~tiny])
-
-
-def _polarity(pits: Table) -> Polarity | None:
-    if not len(pits):
-        return None
-    return Polarity.WHITE if pits["white"].mean() >= 0.5 else Polarity.BLACK
-
-
-def _sureness(margin: float, scale: float) -> float:
-    """One half at a threshold, and near one a few `scale`s clear of it."""
-    return 0.5 + 0.5 * math.tanh(margin / scale / 2)
-
-
-def _blurred(width_px: float, limit_px: float) -> Reading:
-    reason = f"Out of focus: edges are {width_px:.1f} px wide, and sharp ones are under {limit_px:.1f} px."
-    return Reading(Verdict.BLURRED, _sureness(math.log(width_px / limit_px), 0.06), reason, edge_width_px=width_px)
-
-
-def _describe(found: Found, count: int, sharp_share: float, judged: bool) -> str:
-    if count >= MIN_PITS:
-        reason = f"In focus, with {usable(found.pits).sum()} pits."
-    elif judged:
-        reason = f"In focus, with {count} of the {MIN_PITS} pits that a good frame needs."
-        if specks := usable(found.pits).sum() - count:
-            reason += f" Specks under {_SPECK_RADIUS_PX} px do not count: {specks}."
-    else:
-        reason = "No pits, and no edges to judge focus by."
-    if sharp_share < 1:
-        reason += f" Only {sharp_share:.0%} of the frame is sharp; pits elsewhere are left out."
-    if found.oversize:
-        reason += f" {found.oversize} larger than pits.max_radius_px were not measured."
-    return reason

@@ -9,11 +9,11 @@ from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from pitwatch.alerts.board import snoozed_until
+from pitwatch.chips.trust import REVIEWS_TO_TRUST_MODEL, retraining_advice
 from pitwatch.records import Verdict
 from pitwatch.store import alerts, bursts, chips, frames
 from pitwatch.web.common import Daemon, Db, burst_record, frame_brief, last_edit
 
-REVIEWS_TO_TRUST_MODEL = 30
 _VERSION = version("pitwatch")
 
 router = APIRouter()
@@ -45,6 +45,7 @@ def status(backend: Daemon, db: Db) -> dict[str, Any]:
         "snoozed_until": snoozed_until(db, now),
         "reviewed": frames.reviewed_count(db),
         "reviews_needed": REVIEWS_TO_TRUST_MODEL,
+        "retraining_advice": retraining_advice(db, backend.pool.analysis),
         "capture_folder": backend.folder.name,
         "version": _VERSION,
         "model": pulse.model,

@@ -6,6 +6,7 @@ import { alertCard, wantsAttention } from "../parts/alert.js";
 import { innerWidth } from "../parts/charts.js";
 import { picture } from "../parts/picture.js";
 import { result } from "../parts/result.js";
+import { retraining } from "../parts/retraining.js";
 import { strip, verdictCounts } from "../parts/verdicts.js";
 
 const MOST_ALERTS = 2;
@@ -47,10 +48,12 @@ export function nowView() {
       h("a", { href: "#/review" }, `Review ${needed - reviewed} more frames`), " to see how far to trust it."),
   ]);
 
+  const advice = retraining();
+
   let latestGood = null;
   return {
     title: "Now",
-    element: h("div", { class: "stack" }, health, alerts,
+    element: h("div", { class: "stack" }, health, alerts, advice,
       h("div", { class: "columns" }, h("div", { class: "stack" }, burstCard, chipCard), h("div", { class: "stack" }, frameCard, totals))),
     async load() {
       const [now, { alerts: recent }] = await Promise.all([get("/api/now"), get("/api/alerts?limit=3")]);
@@ -64,6 +67,7 @@ export function nowView() {
       sentence.show(healthSentence(status, now.burst));
       age.textContent = now.burst ? `Last frame ${duration(status.last_frame_age_seconds)} ago` : "";
       alerts.show(now.active);
+      advice.show(status.retraining_advice);
       burstCard.show(now.burst && { burst: now.burst, needed: now.min_good_frames });
       chipCard.show(now.chip);
       frameCard.show(latestGood);

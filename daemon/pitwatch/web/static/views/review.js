@@ -2,6 +2,7 @@
 import { get } from "../api.js";
 import { h, slot } from "../dom.js";
 import { inspector, keyButton } from "../parts/inspector.js";
+import { retraining } from "../parts/retraining.js";
 
 export function reviewView() {
   let queue = [];
@@ -22,12 +23,13 @@ export function reviewView() {
     reviewed < needed ? `The model is unchecked on this microscope: ${reviewed} of ${needed} frames reviewed.` : `${reviewed} frames reviewed.`,
     entry && (entry.sampled ? " This one was drawn at random." : " This one is among the least certain."),
   ]);
+  const advice = retraining();
   const nothing = h("p", { class: "placeholder", hidden: true }, "There is nothing to review.");
   return {
     title: "Review",
     element: h("div", { class: "stack" },
       h("div", { class: "heading" }, h("div", null, h("h1", null, "Review"), note), keyButton("s", "Skip", skip)),
-      nothing, frame.element),
+      advice, nothing, frame.element),
     async load() {
       if (!queue.length) {
         const { frames } = await get("/api/review");
@@ -38,6 +40,7 @@ export function reviewView() {
     },
     show(data, status) {
       note.show({ reviewed: status.reviewed, needed: status.reviews_needed, entry: queue[0] });
+      advice.show(status.retraining_advice);
       [nothing.hidden, frame.element.hidden] = [Boolean(data), !data];
       if (data) frame.show(data);
     },

@@ -1,0 +1,46 @@
+"""The new model beside the one in use, on frames that the new one has not seen."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pitwatch.pipeline import AnalyseFile, WorkerPool
+from pitwatch.records import Verdict
+from pitwatch.settings import ModelSettings, Settings
+from pitwatch.training.study import Sample
+
+_CHANCE_ALLOWED = 0.05
+_FEW_FRAMES = 15
+
+
+@dataclass(frozen=True)
+class Comparison:
+    truth: list[Verdict]
+    in_use: list[Verdict]
+    new: list[Verdict]
+
+    def right(self, verdicts: list[Verdict]) -> int:
+        return sum(said == true for said, true in zip(verdicts, self.truth, strict=True))
+
+    def conclusion(self) -> str:
+        """By a sign test on the frames that only one of the two gets right."""
+        trios = list(zip(self.truth, self.in_use, self.new, strict=True))
+        mended = sum(old != true == new for true, old, new in trios)
+        spoiled = sum(old == true != new for true, old, new in trios)
+        changed = mended + spoiled
+        by_chance = sum(math.comb(changed, count) for count in range(max(mended, spoiled), changed + 1)) / 2**changed
+        if by_chance <= _CHANCE_ALLOWED:
+            return "The new model is better." if mended > spoiled else "The new model is worse. Keep the one in use."
+        if mended > spoiled:
+            return "The new model looks better, but there is too little data to tell. Label more frames."
+        if len(trios) < _FEW_FRAMES:
+            return "The new model is no better on these, but there is too little data to tell. Label more frames."
+        return "The new model is no better. Keep the one in use."
+
+
+def verdicts_of(model: Path | None, samples: Sequence[Sample], settings: Settings) -> list[Verdict]:
+    """From the daemon's own workers, and so from the int8 model and the files themselves."""
+    with WorkerPool(settings.model_copy(update={"model": ModelSettings(dir=model)})) as pool:
+        answers = {file: pool.submit(AnalyseFile(file)) for file in {sample.label.file for sample in samples}}
+        return [answers[sample.label.file].result().readings[sample.page].verdict for sample in samples]

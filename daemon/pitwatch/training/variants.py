@@ -1,0 +1,61 @@
+"""Many classifier examples from one labelled frame."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from pitwatch.records import Floats, Image, Verdict
+from pitwatch.simulate.canvas import blur
+from pitwatch.simulate.obstacles import darken, engrave, frost
+from pitwatch.training.examples import one_hot
+from pitwatch.vision.classifier import CLASSES, thumbnail
+from pitwatch.vision.sampling import quantile
+
+_WIDTH_PX = 1024  # the thumbnail samples no more
+_MOST_SHIFT, _MOST_OBSTACLE_SHIFT = 0.04, 0.004  # of the frame; an obstacle at the border must stay in view
+_SAFE_LEVELS = (60, 245)  # a dimmer frame may be dark, and a brighter one clips
+_LEAST_SPOILED = {Verdict.MARK: 0.02, Verdict.DARK: 0.1, Verdict.CROWDED: 0.2}  # of the frame's light
+
+
+def class_of(verdict: Verdict) -> str:
+    return verdict if verdict in CLASSES else "clear"
+
+
+def variants(frame: Image, verdict: Verdict, count: int, rng: Generator) -> list[tuple[Image, Floats]]:
+    """The frame shifted, re-exposed and noisier; and a clear one also with obstacles drawn on to it.
+
+    Without those, a lab that labelled only clear frames would teach that its microscope's look means clear.
+    """
+    label, shrink = class_of(verdict), min(1, _WIDTH_PX / frame.shape[1])
+    small = np.asarray(cv2.resize(frame, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_NEAREST), np.float32)
+    pairs = [(thumbnail(frame), one_hot(label))]
+    pairs += [(_retaken(small, verdict, rng), one_hot(label)) for _ in range(count - 1)]
+    for _ in range(count if label == "clear" else 0):
+        obstacle = Verdict(rng.choice([Verdict.MARK, Verdict.DARK, Verdict.CROWDED], p=[0.55, 0.3, 0.15]))
+        spoiled = small * _transmission(obstacle, small.shape, shrink, rng)
+        if np.abs(spoiled - small).sum() > _LEAST_SPOILED[obstacle] * small.sum():
+            pairs.append((_retaken(spoiled, obstacle, rng), one_hot(obstacle)))
+    return pairs
+
+
+def _transmission(obstacle: Verdict, shape: tuple[int, ...], scale: float, rng: Generator) -> Floats:
+    canvas = np.ones(shape, np.float32)
+    if obstacle is Verdict.MARK:
+        engrave(canvas, rng, 0.015 * shape[1])
+    elif obstacle is Verdict.DARK:
+        darken(canvas, rng)
+    else:
+        frost(canvas, rng, scale)
+    return blur(canvas, scale * rng.uniform(1, 2 if obstacle is Verdict.CROWDED else 8))
+
+
+def _retaken(frame: Floats, verdict: Verdict, rng: Generator) -> Image:
+    most_shift = _MOST_OBSTACLE_SHIFT if verdict in (Verdict.MARK, Verdict.DARK) else _MOST_SHIFT
+    top, bottom, left, right = (rng.random(4) * most_shift * np.repeat(frame.shape, 2)).astype(int)
+    frame = frame[top : frame.shape[0] - bottom, left : frame.shape[1] - right]
+    level = max(quantile(frame[::8, ::8], 0.92), 1)
+    gain = 1.0
+    if _SAFE_LEVELS[0] < level < _SAFE_LEVELS[1]:
+        gain = float(np.clip(level * rng.uniform(0.75, 1.25), *_SAFE_LEVELS)) / level
+    noise = rng.standard_normal(frame.shape, np.float32) * rng.uniform(0, 0.02 * level)
+    return thumbnail(np.clip(frame * gain + noise + 0.5, 0, 255).astype(np.uint8))
