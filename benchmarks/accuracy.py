@@ -13,7 +13,7 @@ import numpy as np
 
 from benchmarks.scoring import as_circles, match
 from pitwatch.physics import ChipViews, View, summarise
-from pitwatch.records import Verdict, usable
+from pitwatch.records import RadiusRange, Verdict, usable
 from pitwatch.settings import HistogramSettings, PitSettings
 from pitwatch.simulate import KINDS, Chip, Field, Focus, Microscope, Mix, Population, Surface, photograph, random_chip
 from pitwatch.vision import load_model, read_frame
@@ -40,7 +40,7 @@ def start_worker(folder, as_float):
 
 
 def read(photo):
-    return read_frame(photo.image, model, PitSettings())
+    return read_frame(photo.image, model, RadiusRange())
 
 
 def read_chip(chip, bursts):

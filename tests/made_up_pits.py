@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pitwatch.physics import centres_of, clearance
+from pitwatch.geometry import centres_of, clearance
 from pitwatch.records import FOCUS_GRID, PIT, Polarity, Reading, Verdict
 
 WIDTH, HEIGHT = 2048, 1536

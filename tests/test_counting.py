@@ -7,7 +7,8 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from pitwatch.physics import ChipViews, View, centres_of, close_pairs, summarise
+from pitwatch.geometry import centres_of, close_pairs
+from pitwatch.physics import ChipViews, View, summarise
 from pitwatch.records import FOCUS_GRID, Polarity
 from pitwatch.settings import HistogramSettings, PitSettings
 from tests.made_up_pits import HEIGHT, WIDTH, scatter, view_of

@@ -9,8 +9,8 @@ import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pitwatch.capture.decode import UnreadableError, decode, read_bytes
-from pitwatch.physics import centres_of
+from pitwatch.decoding import UnreadableError, decode, read_bytes
+from pitwatch.geometry import centres_of
 from pitwatch.settings import PitSettings
 from pitwatch.vision import read_frame
 from tests.scenes import encode, picture, scene

@@ -10,8 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pitwatch.chips.trust import retraining_advice
-from pitwatch.records import Place, Reading, Verdict
-from pitwatch.settings import PitSettings
+from pitwatch.records import Place, RadiusRange, Reading, Verdict
 from pitwatch.store import bursts, connect, frames, prepare
 from pitwatch.training.comparison import Comparison
 from pitwatch.training.focus_fit import fit_focus
@@ -25,7 +24,7 @@ from tests.scenes import encode, picture, save, scene
 
 
 def studied(folder):
-    return study(from_folders(folder, None), PitSettings(), seed=0, effort=0.001)
+    return study(from_folders(folder, None), RadiusRange(), seed=0, effort=0.001)
 
 
 def test_folders_give_verdicts_and_chips(tmp_path):
@@ -104,7 +103,7 @@ def test_the_focus_limit_moves_only_as_far_as_the_labels_need(tmp_path, model, s
     fitted = fit_focus(studied(tmp_path)[0], model.focus_limit)
     assert factors[0] <= fitted.width_px / model.focus_limit.width_px <= factors[1]
     for verdict, sigma in blurs.items():
-        assert read_frame(softened(5, sigma), replace(model, focus_limit=fitted), PitSettings()).verdict == verdict
+        assert read_frame(softened(5, sigma), replace(model, focus_limit=fitted), RadiusRange()).verdict == verdict
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pitwatch.physics import centres_of
-from pitwatch.records import usable
-from pitwatch.settings import PitSettings
+from pitwatch.geometry import centres_of
+from pitwatch.records import RadiusRange, usable
 from pitwatch.simulate import Field, Focus, Microscope, Population, Surface, photograph
 from pitwatch.vision import read_frame
 from pitwatch.vision.company import likely_debris
@@ -27,7 +26,7 @@ def spaced(kind, radius, **options):
 
 
 def measured(model, image, **search):
-    pits = read_frame(image, model, PitSettings(**search)).pits
+    pits = read_frame(image, model, RadiusRange(**search)).pits
     return pits[usable(pits)]
 
 
@@ -47,7 +46,7 @@ def discs(circles, size=(600, 800)):
 @pytest.mark.parametrize(("gain", "scale"), [(1, 1), (0.4, 1), (1.4, 1), (1, 0.8), (1, 1.5)])
 def test_the_verdict_holds_at_any_exposure_and_size(model, verdict, gain, scale):
     image = cv2.resize(cv2.convertScaleAbs(scene(verdict, 1).image, alpha=gain), None, fx=scale, fy=scale)
-    reading = read_frame(image, model, PitSettings())
+    reading = read_frame(image, model, RadiusRange())
     assert reading.verdict == verdict
     assert 0.25 <= reading.confidence <= 1
     assert reading.reason.endswith(".")
@@ -98,44 +97,44 @@ def test_an_oblique_pit_gives_its_axes_and_angle(model):
 
 
 def test_a_pit_cut_by_the_border_is_kept_apart(model):
-    pits = np.sort(read_frame(discs([(15, 300, 25), (400, 300, 25)]), model, PitSettings()).pits, order="x")
+    pits = np.sort(read_frame(discs([(15, 300, 25), (400, 300, 25)]), model, RadiusRange()).pits, order="x")
     assert pits["cut"].tolist() == [True, False]
 
 
 def test_pits_beyond_the_range_are_reported(model):
-    reading = read_frame(shoot(spaced("white", 40)).image, model, PitSettings(max_radius_px=30))
+    reading = read_frame(shoot(spaced("white", 40)).image, model, RadiusRange(max_radius_px=30))
     assert not len(reading.pits)
     assert reading.oversize_pits > 20
     assert "pits.max_radius_px" in reading.reason
 
 
 def test_a_dirty_chip_without_pits_is_empty(model):
-    assert read_frame(shoot(Population(cover=0), dirt=2).image, model, PitSettings()).verdict == "empty"
+    assert read_frame(shoot(Population(cover=0), dirt=2).image, model, RadiusRange()).verdict == "empty"
 
 
 @pytest.mark.parametrize("kind", ["white", "black"])
 @pytest.mark.parametrize("smear_px", [16, 35, 80])
 def test_a_moving_stage_is_blurred(model, kind, smear_px):
     photo = shoot(Population((kind,)), Focus(smear_px=smear_px, direction=0.3))
-    assert read_frame(photo.image, model, PitSettings()).verdict == "blurred"
+    assert read_frame(photo.image, model, RadiusRange()).verdict == "blurred"
 
 
 @pytest.mark.parametrize("radius", [10, 22, 45])
 def test_thin_rims_out_of_focus_do_not_pass_as_sharp(model, radius):
     photo = shoot(replace(spaced("white", radius), rim=0.15), Focus(3.5))
-    assert read_frame(photo.image, model, PitSettings()).verdict == "blurred"
+    assert read_frame(photo.image, model, RadiusRange()).verdict == "blurred"
 
 
 def test_a_sharp_rim_around_a_gradual_bright_core_is_not_blurred(model):
     photo = shoot(spaced("white", 33, floor=0.5, core=1.8, power=3))
-    assert read_frame(photo.image, model, PitSettings()).verdict == "good"
+    assert read_frame(photo.image, model, RadiusRange()).verdict == "good"
 
 
 def test_a_scratch_is_not_a_smear(model):
     image = scene("good", 2).image.copy()
     for y in (100, 250, 400):
         cv2.line(image, (0, y), (640, y + 20), 20, 3)
-    assert read_frame(cv2.GaussianBlur(image, (0, 0), 0.7), model, PitSettings()).verdict == "good"
+    assert read_frame(cv2.GaussianBlur(image, (0, 0), 0.7), model, RadiusRange()).verdict == "good"
 
 
 def test_the_blurred_side_of_a_tilted_chip_is_left_out(model):
@@ -147,7 +146,7 @@ def test_the_blurred_side_of_a_tilted_chip_is_left_out(model):
 
 @pytest.mark.parametrize(("level", "verdict"), [(0, "dark"), (12, "dark"), (128, "empty"), (255, "empty")])
 def test_a_featureless_frame(model, level, verdict):
-    assert read_frame(np.full((33, 700), level, np.uint8), model, PitSettings()).verdict == verdict
+    assert read_frame(np.full((33, 700), level, np.uint8), model, RadiusRange()).verdict == verdict
 
 
 @pytest.mark.parametrize("steps", [-6, 5])
@@ -156,7 +155,7 @@ def test_overexposure_does_not_make_blurred_rims_pass_as_sharp(model, steps):
     photo = photograph(
         Field(Surface(population, 3)), Microscope(1024, 768, level=262), Focus(steps), np.random.default_rng(0)
     )
-    assert read_frame(photo.image, model, PitSettings()).verdict == "blurred"
+    assert read_frame(photo.image, model, RadiusRange()).verdict == "blurred"
 
 
 def test_a_doubtful_spot_is_a_pit_only_among_its_like():

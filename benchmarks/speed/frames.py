@@ -5,7 +5,7 @@ import numpy as np
 
 from benchmarks.speed.inputs import AREA_PX2
 from benchmarks.speed.timing import peer_seconds, seconds
-from pitwatch.settings import PitSettings
+from pitwatch.records import RadiusRange
 from pitwatch.simulate import Field, Focus, Microscope, Population, Surface, photograph
 from pitwatch.vision import load_model, read_frame
 
@@ -22,7 +22,7 @@ def run(_, scratch):
 
     def own_and_peer(image):
         cv2.imwrite(str(file := scratch / "frame.bmp"), image)
-        return seconds(lambda: read_frame(image, model, PitSettings()), 5), peer_seconds([file])
+        return seconds(lambda: read_frame(image, model, RadiusRange()), 5), peer_seconds([file])
 
     for count, radius in (20, 25), (200, 20), (600, 15), (2000, 10):
         own, peer = times = np.mean([own_and_peer(_frame(kind, count, radius)) for kind in _KINDS], 0)
@@ -32,5 +32,5 @@ def run(_, scratch):
     for count, radius in (4000, 10), (9000, 6), (14_000, 6), (30_000, 6):
         image = _frame("white", count, radius)
         own, peer = own_and_peer(image)
-        verdict = read_frame(image, model, PitSettings()).verdict
+        verdict = read_frame(image, model, RadiusRange()).verdict
         print(f"{count} pits of {radius} px, called {verdict}: {own * 1000:.0f} ms; EDCircles {peer * 1000:.0f} ms")

@@ -99,6 +99,13 @@ class Place:
     burst: str | None
 
 
+class RadiusRange(NamedTuple):
+    """The radii that are searched for."""
+
+    min_radius_px: float = 5
+    max_radius_px: float = 60
+
+
 class Signature(NamedTuple):
     """What a file looks like from outside. A change means that it must be read again."""
 

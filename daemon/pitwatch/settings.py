@@ -20,6 +20,8 @@ from pydantic import (
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 from pydantic_settings import SettingsError as EnvironmentValueError
 
+from pitwatch.records import RadiusRange
+
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
 
@@ -71,8 +73,12 @@ class BurstSettings(Section):
 class PitSettings(Section):
     """The radii searched for."""
 
-    min_radius_px: float = Field(default=5, ge=4)
-    max_radius_px: float = Field(default=60, le=150)
+    min_radius_px: float = Field(default=RadiusRange().min_radius_px, ge=4)
+    max_radius_px: float = Field(default=RadiusRange().max_radius_px, le=150)
+
+    @property
+    def radii(self) -> RadiusRange:
+        return RadiusRange(self.min_radius_px, self.max_radius_px)
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:

@@ -1,7 +1,4 @@
-"""Which files exist, whether they are finished, and where they belong. Nothing here writes to the capture folder.
-
-`capture.decode` is imported by name, so that only worker processes load the image libraries.
-"""
+"""Which files exist, whether they are finished, and where they belong. Nothing here writes to the capture folder."""
 
 from pitwatch.capture.folder import CaptureFolder, PassedOver, mark_as_output
 from pitwatch.capture.places import place_of

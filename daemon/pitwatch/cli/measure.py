@@ -65,8 +65,8 @@ def _line(record: dict[str, Any], paged: bool) -> str:
 def _save_overlays(image: Path, readings: "list[Reading]", folder: Path, taken: set[str]) -> None:
     """`taken` holds the inputs and earlier overlays, none of which may be overwritten."""
     from pitwatch.capture import mark_as_output
-    from pitwatch.capture.decode import decode, read_bytes
     from pitwatch.capture.folder import OVERLAY_SUFFIX
+    from pitwatch.decoding import decode, read_bytes
     from pitwatch.reports.overlay import overlay_png
 
     mark_as_output(folder)

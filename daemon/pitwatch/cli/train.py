@@ -54,7 +54,7 @@ def train(
         try:
             labels = _labels(labelled_dir, settings)
             structlog.get_logger().info("reading", files=len(labels))
-            samples, left_out = study(labels, settings.pits, seed, effort)
+            samples, left_out = study(labels, settings.pits.radii, seed, effort)
             if len(samples) < _LEAST_FRAMES:
                 few = f"There is too little data: {len(samples)} labelled frames. Give {_LEAST_FRAMES} at the least"
                 raise LabelError("\n".join([f"{few}, and about 100 for a result that can be trusted.", *left_out]))

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pitwatch.physics.neighbours import within_reach
-from pitwatch.physics.regions import centres_of, clearance, look_up, region_centres
+from pitwatch.geometry import centres_of, clearance, look_up, region_centres, within_reach
 from pitwatch.records import Floats, Indices, Mask, Points, Reading, usable
 
 AREA_GRID = (30, 40)  # the points by which shares of a frame's area are counted

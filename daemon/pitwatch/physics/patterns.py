@@ -6,7 +6,7 @@ shift, are worth comparing in full; the others are never looked at, so a large c
 
 import numpy as np
 
-from pitwatch.physics.neighbours import close_pairs, expand_ranges
+from pitwatch.geometry import close_pairs, expand_ranges
 from pitwatch.records import Indices, Points, Table
 
 _NEIGHBOURS = 6

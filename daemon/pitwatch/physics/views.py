@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pitwatch.physics.neighbours import close_pairs, within_reach
+from pitwatch.geometry import centres_of, close_pairs, look_up, within_reach
 from pitwatch.physics.overlap import Takeover, area_points, take_over
 from pitwatch.physics.patterns import PatternIndex
-from pitwatch.physics.regions import centres_of, look_up
 from pitwatch.records import PIT, Floats, Indices, Mask, Points, Reading, Table, usable
 
 _DUST_WITNESSES = 12  # fields searched for spots that never move

@@ -2,58 +2,24 @@
 
 import contextlib
 import multiprocessing
-import os
 import queue
-import signal
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
-from multiprocessing.connection import Connection
-from pathlib import Path
 from typing import Any, Self
 
-from pitwatch.pipeline.jobs import Job, Result
-from pitwatch.settings import PitSettings, Settings
+from pitwatch.settings import Settings
+from pitwatch.worker.jobs import Job, Result, WorkerError, WorkerStartError
+from pitwatch.worker.serve import serve
 
 _START_SECONDS = 120
 _METHOD = 2  # raise it with any change to `vision` that changes readings, so that stored ones show as outdated
-
-
-class WorkerError(Exception):
-    """The job crashed or hung its worker."""
-
-
-class WorkerStartError(Exception):
-    """No job can be done: usually the model is damaged. No fault of the file's."""
-
-
-def _serve(pipe: Connection, model_folder: Path | None, search: PitSettings) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides when to stop
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # native libraries chatter; errors go back through the pipe
-    with contextlib.suppress(EOFError, OSError):  # the parent has gone
-        try:
-            from pitwatch.pipeline.worker import Worker  # kept out of the parent, which stays small
-
-            worker = Worker(model_folder, search)
-        except Exception as error:
-            pipe.send(WorkerStartError(str(error)))
-            return
-        pipe.send(worker.model.version)
-        while True:
-            job = pipe.recv()
-            try:
-                answer = worker.do(job)
-            except OSError as error:
-                answer = error
-            except Exception as error:
-                answer = WorkerError(f"Analysing it failed ({type(error).__name__}: {error}).")
-            pipe.send(answer)
 
 
 class _Process:
     def __init__(self, settings: Settings) -> None:
         spawn = multiprocessing.get_context("spawn")
         self._pipe, far_end = spawn.Pipe()
-        self.process = spawn.Process(target=_serve, args=(far_end, settings.model.dir, settings.pits), daemon=True)
+        self.process = spawn.Process(target=serve, args=(far_end, settings.model.dir, settings.pits.radii), daemon=True)
         self.process.start()
         far_end.close()
         self._model_version: str | None = None

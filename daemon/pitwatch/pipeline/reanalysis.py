@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 
 from pitwatch.capture import CaptureFolder
-from pitwatch.pipeline.jobs import AnalyseFile, MeasureAccepted
-from pitwatch.pipeline.pool import WorkerError, WorkerPool
+from pitwatch.pipeline.pool import WorkerPool
 from pitwatch.records import MEASURED_VERDICTS, FileResult, Verdict, as_text
 from pitwatch.store import Database, frames, transaction
+from pitwatch.worker.jobs import AnalyseFile, MeasureAccepted, WorkerError
 
 
 def reanalyse(db: Database, folder: CaptureFolder, pool: WorkerPool, paths: list[bytes]) -> Iterator[str | None]:

@@ -12,10 +12,10 @@ from importlib.metadata import version
 from pathlib import Path
 
 from pitwatch.capture import CaptureFolder, mark_as_output
-from pitwatch.capture.decode import UnreadableError, decode, read_bytes
 from pitwatch.capture.folder import OVERLAY_SUFFIX, is_output
 from pitwatch.chips import Summaries
 from pitwatch.chips.calibrations import chips_named
+from pitwatch.decoding import UnreadableError, decode, read_bytes
 from pitwatch.records import Table, Verdict, as_text, hash_of, usable
 from pitwatch.reports import plots, tables
 from pitwatch.reports.overlay import overlay_png

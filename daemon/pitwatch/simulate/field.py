@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
-from pitwatch.physics import centres_of, clearance
+from pitwatch.geometry import centres_of, clearance
 from pitwatch.records import MIN_PITS, Floats, Image, Mask, Table, Verdict
 from pitwatch.simulate.canvas import log_uniform, mottle
 from pitwatch.simulate.debris import scatter_debris

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from pitwatch.physics import close_pairs
+from pitwatch.geometry import close_pairs
 from pitwatch.records import Floats, Image, Table, Verdict
 from pitwatch.simulate import Field, Focus, Microscope, Surface, log_uniform, photograph
 from pitwatch.vision.classifier import CLASSES, thumbnail

@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 from numpy.random import Generator
 
-from pitwatch.physics import centres_of
+from pitwatch.geometry import centres_of
 from pitwatch.physics.overlap import take_over
 from pitwatch.physics.patterns import PatternIndex
 from pitwatch.records import Indices

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pitwatch.capture.decode import UnreadableError, decode, read_bytes
-from pitwatch.records import FOCUS_GRID, Floats, Image, Reading, Verdict, hash_of
-from pitwatch.settings import PitSettings
+from pitwatch.decoding import UnreadableError, decode, read_bytes
+from pitwatch.records import FOCUS_GRID, Floats, Image, RadiusRange, Reading, Verdict, hash_of
 from pitwatch.training.examples import drawing_processes
 from pitwatch.training.labels import Label, LabelError
 from pitwatch.training.variants import class_of, variants
@@ -47,7 +46,7 @@ class Sample:
     evidence: Evidence | None  # None for a frame labelled as an obstacle
 
 
-def study(labels: list[Label], search: PitSettings, seed: int, effort: float) -> tuple[list[Sample], list[str]]:
+def study(labels: list[Label], search: RadiusRange, seed: int, effort: float) -> tuple[list[Sample], list[str]]:
     """The distinct frames, and why any files were left out."""
     count = int(np.clip(effort * _VARIANTS_IN_ALL // max(len(labels), 1), 2, _MOST_VARIANTS))
     samples: dict[str, Sample] = {}
@@ -70,7 +69,7 @@ def study(labels: list[Label], search: PitSettings, seed: int, effort: float) ->
     return list(samples.values()), left_out
 
 
-def _study(label: Label, search: PitSettings, count: int, seed: tuple[int, int]) -> list[Sample]:
+def _study(label: Label, search: RadiusRange, count: int, seed: tuple[int, int]) -> list[Sample]:
     content, rng = read_bytes(label.file), np.random.default_rng(seed)
     if label.content_hash not in (None, hash_of(content)):
         raise UnreadableError("The file has changed since it was reviewed.")
@@ -79,7 +78,7 @@ def _study(label: Label, search: PitSettings, count: int, seed: tuple[int, int])
         if label.page in (None, page):
             evidence = None
             if class_of(label.verdict) == "clear":
-                found = find_pits(_shipped_model().finder, frame, search.min_radius_px, search.max_radius_px)
+                found = find_pits(_shipped_model().finder, frame, *search)
                 evidence = Evidence(survey_edges(frame), found, (frame.shape[1], frame.shape[0]), search.max_radius_px)
             samples.append(
                 Sample(label, page, hash_of(frame.tobytes()), variants(frame, label.verdict, count, rng), evidence)

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from pitwatch.physics import close_pairs
+from pitwatch.geometry import close_pairs
 from pitwatch.records import Floats, Image, Indices, Mask
 from pitwatch.vision.ellipses import Ellipses
 from pitwatch.vision.network import Network

@@ -5,7 +5,7 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from pitwatch.physics import region_centres
+from pitwatch.geometry import region_centres
 from pitwatch.records import FOCUS_GRID, Floats, Mask, Points
 
 _CLEARLY = 0.8  # of the limit: only so sharp a part rescues a frame that is blurred on the whole

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pitwatch.physics import centres_of, look_up
+from pitwatch.geometry import centres_of, look_up
 from pitwatch.records import FOCUS_GRID, MIN_PITS, Mask, Polarity, Reading, Table, Verdict, usable
 from pitwatch.vision.edges import EdgeSurvey
 from pitwatch.vision.focus import FocusLimit, sharp_regions

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pitwatch.physics import clearance, close_pairs
+from pitwatch.geometry import clearance, close_pairs
 from pitwatch.records import Floats, Image, Mask, Points
 from pitwatch.vision.ellipses import Ellipses
 from pitwatch.vision.sampling import edge_width, highest, peak_near, pick, sample_lines

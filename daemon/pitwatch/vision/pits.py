@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pitwatch.physics import centres_of, clearance
+from pitwatch.geometry import centres_of, clearance
 from pitwatch.records import PIT, Image, Table
 from pitwatch.vision.company import likely_debris
 from pitwatch.vision.finder import propose

@@ -5,8 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from pitwatch.records import FOCUS_GRID, Image, Reading, Verdict, usable
-from pitwatch.settings import PitSettings
+from pitwatch.records import FOCUS_GRID, Image, RadiusRange, Reading, Verdict, usable
 from pitwatch.vision.classifier import classify
 from pitwatch.vision.edges import survey_edges
 from pitwatch.vision.judging import judge, polarity_of
@@ -20,22 +19,22 @@ _OBSTACLE_REASONS = {
 }
 
 
-def read_frame(frame: Image, model: Model, search: PitSettings) -> Reading:
+def read_frame(frame: Image, model: Model, search: RadiusRange) -> Reading:
     height, width = frame.shape
     scores = classify(model.classifier, frame)
     if scores["clear"] < 0.5:
         obstacle = max(_OBSTACLE_REASONS, key=lambda verdict: scores[verdict])
         reading = Reading(obstacle, scores[obstacle], _OBSTACLE_REASONS[obstacle])
     else:
-        find = partial(find_pits, model.finder, frame, search.min_radius_px, search.max_radius_px)
+        find = partial(find_pits, model.finder, frame, *search)
         reading = judge(survey_edges(frame), find, (width, height), model.focus_limit, search.max_radius_px)
         reading = replace(reading, confidence=reading.confidence * scores["clear"])
     return replace(reading, width=width, height=height, scores=scores)
 
 
-def measure_regardless(frame: Image, model: Model, search: PitSettings) -> Reading:
+def measure_regardless(frame: Image, model: Model, search: RadiusRange) -> Reading:
     """The pits of a frame that a person has accepted."""
-    found = find_pits(model.finder, frame, search.min_radius_px, search.max_radius_px)
+    found = find_pits(model.finder, frame, *search)
     found.pits["in_focus"] = True
     whole = found.pits[usable(found.pits)]
     return Reading(

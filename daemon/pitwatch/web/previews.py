@@ -6,9 +6,9 @@ from collections import OrderedDict
 from fastapi import HTTPException
 
 from pitwatch.pipeline import MakePreview, WorkerError, WorkerStartError
-from pitwatch.pipeline.jobs import Job, Result
 from pitwatch.store.database import Row
 from pitwatch.web.backend import Backend
+from pitwatch.worker.jobs import Job, Result
 
 WIDTHS_PX = {"thumbnail": 256, "preview": 1024, "full": 32_000}
 MOST_CACHED_BYTES = 24_000_000

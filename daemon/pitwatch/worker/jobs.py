@@ -9,6 +9,14 @@ from pitwatch.records import FileResult, Reading
 Result = TypeVar("Result")
 
 
+class WorkerError(Exception):
+    """The job crashed or hung its worker."""
+
+
+class WorkerStartError(Exception):
+    """No job can be done: usually the model is damaged. No fault of the file's."""
+
+
 @dataclass(frozen=True)
 class Job(Generic[Result]):
     file: Path

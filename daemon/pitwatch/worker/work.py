@@ -1,4 +1,4 @@
-"""The inside of a worker process. Only here are images decoded and the model run."""
+"""Doing the jobs. In the daemon, only here are images decoded and the model run."""
 
 import errno
 import itertools
@@ -10,15 +10,14 @@ from typing import Any
 
 import cv2
 
-from pitwatch.capture.decode import UnreadableError, decode, read_bytes
-from pitwatch.pipeline.jobs import AnalyseFile, Job, MakePreview, MeasureAccepted
-from pitwatch.records import FileResult, Image, Reading, hash_of
-from pitwatch.settings import PitSettings
+from pitwatch.decoding import UnreadableError, decode, read_bytes
+from pitwatch.records import FileResult, Image, RadiusRange, Reading, hash_of
 from pitwatch.vision import load_model, measure_regardless, read_frame
+from pitwatch.worker.jobs import AnalyseFile, Job, MakePreview, MeasureAccepted
 
 
 class Worker:
-    def __init__(self, model_folder: Path | None, search: PitSettings) -> None:
+    def __init__(self, model_folder: Path | None, search: RadiusRange) -> None:
         cv2.setNumThreads(1)
         self.model, self._search = load_model(model_folder), search
 
