@@ -17,18 +17,22 @@ _OBSTACLE_REASONS = {
     Verdict.DARK: "Part or all of the frame is dark, as at the chip's edge.",
     Verdict.CROWDED: "The pits are so many that they merge.",
 }
+_SURELY_CROWDED = 0.97
+_LEAST_STANDING_ALONE = 1 / 3  # of the pits; with fewer, over a tenth of them are lost under others
 
 
 def read_frame(frame: Image, model: Model, search: RadiusRange) -> Reading:
     height, width = frame.shape
     scores = classify(model.classifier, frame)
-    if scores["clear"] < 0.5:
-        obstacle = max(_OBSTACLE_REASONS, key=lambda verdict: scores[verdict])
-        reading = Reading(obstacle, scores[obstacle], _OBSTACLE_REASONS[obstacle])
-    else:
+    obstacle = max(_OBSTACLE_REASONS, key=lambda verdict: scores[verdict])
+    reading = Reading(obstacle, scores[obstacle], _OBSTACLE_REASONS[obstacle])
+    clear = scores["clear"] >= 0.5
+    # No sharp line parts dense from crowded, so in doubt the pits themselves decide.
+    if clear or (obstacle is Verdict.CROWDED and scores[obstacle] < _SURELY_CROWDED):
         find = partial(find_pits, model.finder, frame, *search)
-        reading = judge(survey_edges(frame), find, (width, height), model.focus_limit, search.max_radius_px)
-        reading = replace(reading, confidence=reading.confidence * scores["clear"])
+        judged = judge(survey_edges(frame), find, (width, height), model.focus_limit, search.max_radius_px)
+        if clear or (judged.verdict is Verdict.GOOD and np.mean(~judged.pits["overlaps"]) >= _LEAST_STANDING_ALONE):
+            reading = replace(judged, confidence=judged.confidence * max(scores["clear"], 0.5))
     return replace(reading, width=width, height=height, scores=scores)
 
 
