@@ -11,6 +11,7 @@ from pitwatch.physics import View
 from pitwatch.physics.absorber import after_aluminium
 from pitwatch.physics.calibration import calibrate
 from pitwatch.physics.curves import fit_branches
+from pitwatch.physics.proton_radius import proton_radii
 from pitwatch.physics.specimen import ChipDetails, PhysicsError, Specimen
 from pitwatch.physics.spectrum import FATES, spectrum_of
 from pitwatch.settings import HistogramSettings, PitSettings
@@ -27,7 +28,8 @@ def chip(name, energy, count=60, alter=lambda pits: None, scale=0.2, **details):
         pits["white"] = True
         alter(pits)
         views.append(View(number, "1", f"{name}{number}", view_of(pits)))
-    return Specimen(name, ChipDetails(**{"energy_mev": energy, "etch_hours": 5} | details), views, {scale})
+    details = ChipDetails(**{"energy_mev": energy, "etch_hours": 5} | details)
+    return Specimen(name, details, proton_radii(views, HistogramSettings()), {scale}, views=views)
 
 
 def fitted(*extra, energies=ENERGIES):

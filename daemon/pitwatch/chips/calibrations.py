@@ -36,7 +36,7 @@ def chips_named(db: Database, name: str, *, series: bool, chip: bool) -> list[Ro
 
 def draft(db: Database, summaries: Summaries, series: str, polarity: Polarity | None = None) -> Calibration:
     members = chips_named(db, series, series=True, chip=False)
-    specimens = [summaries.specimen(db, chip) for chip in members]
+    specimens = [summaries.specimen(db, chip, with_views=False) for chip in members]
     return calibrate(members[0]["series"], specimens, summaries.settings.histogram, polarity)
 
 
@@ -78,7 +78,7 @@ def apply(
     db: Database, summaries: Summaries, chip: str, calibration: Calibration, branch: Direction | None, blank: str | None
 ) -> Spectrum:
     specimen, *background = (
-        summaries.specimen(db, chips_named(db, name, series=False, chip=True)[0])
+        summaries.specimen(db, chips_named(db, name, series=False, chip=True)[0], with_views=True)
         for name in filter(None, (chip, blank))
     )
     if background and background[0].id == specimen.id:

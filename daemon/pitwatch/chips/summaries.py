@@ -9,16 +9,20 @@ from dataclasses import asdict, replace
 from importlib.metadata import version
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from pitwatch.alerts import Kind
 from pitwatch.chips.details import details_of
 from pitwatch.physics import ChipViews, View, counted_pits, summarise
+from pitwatch.physics.proton_radius import ProtonRadius, proton_radii
 from pitwatch.physics.specimen import ChipDetails, PhysicsError, Specimen
-from pitwatch.records import Table, Verdict, hash_of
+from pitwatch.records import Polarity, Table, Verdict, hash_of
 from pitwatch.settings import Settings
 from pitwatch.store import Database, alerts, bursts, chips, frames, get_meta, transaction
 from pitwatch.store.database import Row, update
 
 _CHIPS_IN_MEMORY = 4
+_RADII = TypeAdapter(dict[Polarity, ProtonRadius])
 _BLENDING = (Kind.RADII_DISAGREE, Kind.OVERWRITTEN)
 
 
@@ -32,17 +36,9 @@ class Summaries:
         self._matched: OrderedDict[str, ChipViews] = OrderedDict()
         self._lock = threading.Lock()
 
-    def of(self, db: Database, chip: Row) -> dict[str, Any]:
+    def of(self, db: Database, chip: Row | dict[str, Any]) -> dict[str, Any]:
         """The chip as the API gives it."""
-        key = f"{self._basis} {chip['revision']}"
-        if chip["summary_key"] == key:
-            summary: dict[str, Any] = json.loads(chip["summary"])
-        else:
-            with self._lock, transaction(db, reading=True):
-                summary = self._summarise(db, chip["id"])
-            if not db.in_transaction:  # a long read must not come to hold the write lock
-                with contextlib.suppress(sqlite3.OperationalError):  # only a cache
-                    update(db, "chips", chip["id"], {"summary": json.dumps(summary), "summary_key": key})
+        summary: dict[str, Any] = json.loads(self._cached(db, chip)["summary"])
         blending = [alert for alert in alerts.active_of_chip(db, chip["id"]) if alert["kind"] in _BLENDING]
         summary["warnings"] += [{"kind": alert["kind"], "message": alert["message"]} for alert in blending]
         summary["warnings"] += _outdated_warning(summary["analyses"], get_meta(db, "analysis"))
@@ -54,15 +50,25 @@ class Summaries:
             raise PhysicsError(f"{chip} no longer has any frames.")
         return self.of(db, row)
 
-    def specimen(self, db: Database, chip: Row) -> Specimen:
-        summary = self.of(db, chip)
-        with self._lock, transaction(db, reading=True):
-            views = self._views(db, chip["id"], frames.measured_of_chip(db, chip["id"]))
+    def specimen(self, db: Database, chip: Row, *, with_views: bool) -> Specimen:
+        """Without views no pit is loaded, so that a whole series is quick."""
+        cached = dict(chip) | self._cached(db, chip)
+        summary, views = self.of(db, cached), []
+        with self._lock if with_views else contextlib.nullcontext(), transaction(db, reading=True):
             counts, scales = _included_bursts(db, chip["id"])
-        blurred = {name: burst[Verdict.BLURRED] for name, burst in counts.items()}
-        warnings = [each["message"] for each in summary["warnings"] if each["kind"] not in ("polarity", "crowded")]
-        crowded, analyses = summary["frames"][Verdict.CROWDED], frozenset(summary["analyses"])
-        return Specimen(chip["id"], details_of(chip), views, scales, blurred, crowded, analyses, warnings)
+            if with_views:
+                views = self._views(db, chip["id"], frames.measured_of_chip(db, chip["id"]))
+        return Specimen(
+            chip["id"],
+            details_of(chip),
+            _RADII.validate_json(cached["proton_radii"]),
+            scales,
+            {name: burst[Verdict.BLURRED] for name, burst in counts.items()},
+            summary["frames"][Verdict.CROWDED],
+            frozenset(summary["analyses"]),
+            [each["message"] for each in summary["warnings"] if each["kind"] not in ("polarity", "crowded")],
+            views,
+        )
 
     def all(self, db: Database, limit: int = -1) -> list[dict[str, Any]]:
         return [self.of(db, chip) for chip in chips.newest_first(db, limit)]
@@ -82,12 +88,26 @@ class Summaries:
             sharper = {other for view in views if view.id == frame["measurement_id"] for other in view.takeovers}
         return [each for each in measured if each["measurement_id"] in sharper and each["verdict"] == Verdict.GOOD]
 
-    def _summarise(self, db: Database, chip: str) -> dict[str, Any]:
-        measured = frames.measured_of_chip(db, chip)
+    def _cached(self, db: Database, chip: Row | dict[str, Any]) -> dict[str, str]:
+        """The chip's cache columns, brought up to date."""
+        key = f"{self._basis} {chip['revision']}"
+        if chip["summary_key"] == key:
+            return {column: chip[column] for column in ("summary", "proton_radii", "summary_key")}
+        with self._lock, transaction(db, reading=True):
+            views = self._views(db, chip["id"], frames.measured_of_chip(db, chip["id"]))
+            columns = {
+                "summary": json.dumps(self._summarise(db, chip["id"], views)),
+                "proton_radii": _RADII.dump_json(proton_radii(views, self.settings.histogram)).decode(),
+                "summary_key": key,
+            }
+        if not db.in_transaction:  # a long read must not come to hold the write lock
+            with contextlib.suppress(sqlite3.OperationalError):  # only a cache
+                update(db, "chips", chip["id"], columns)
+        return columns
+
+    def _summarise(self, db: Database, chip: str, views: list[View]) -> dict[str, Any]:
         counts, scales = _included_bursts(db, chip)
-        summary = asdict(
-            summarise(self._views(db, chip, measured), counts, self.settings.histogram, self.settings.pits)
-        )
+        summary = asdict(summarise(views, counts, self.settings.histogram, self.settings.pits))
         if len(scales) > 1:
             message = "Its bursts were taken at different scales, so their radii do not belong in one histogram."
             summary["warnings"].append({"kind": "mixed_scales", "message": f"{message} Move or exclude some."})

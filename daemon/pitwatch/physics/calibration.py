@@ -9,34 +9,23 @@ from pydantic import Field, PositiveFloat, model_validator
 
 from pitwatch.physics.absorber import MOST_MEV, after_aluminium
 from pitwatch.physics.curves import fit_branches
-from pitwatch.physics.radii import passes_cuts, standard_error
-from pitwatch.physics.specimen import LEAST_ROUNDNESS, Frozen, PhysicsError, Specimen, common_conditions
-from pitwatch.physics.views import tally
-from pitwatch.records import Floats, Polarity, Role, Verdict
+from pitwatch.physics.frozen import Frozen
+from pitwatch.physics.proton_radius import LEAST_PITS, ProtonRadius
+from pitwatch.physics.specimen import PhysicsError, Specimen, common_conditions
+from pitwatch.records import Floats, Polarity, Role
 from pitwatch.settings import HistogramSettings
 
 LEAST_CHIPS = 3
-LEAST_PITS = 10
-FOCUS_SYSTEMATIC = 0.03  # of the radius, for the least change of focus that shows
 Direction = Literal["rising", "falling"]
 
 
-class Point(Frozen):
+class Point(ProtonRadius):
     chip: str
     energy_mev: PositiveFloat  # at the chip
     energy_low_mev: float  # with the absorber at either end of its tolerance
     energy_high_mev: float
     beam_mev: float
     absorber_al_um: float | None
-    radius_px: PositiveFloat
-    radius_error_px: float
-    error_assumed: bool  # too few fields to measure it, so a focus step for each is assumed
-    focus_systematic_px: float
-    spread_px: float  # of single pits
-    contrast: float
-    contrast_spread: float
-    pits: int
-    frame_hashes: list[str]
     residual_px: float | None = None
     left_out_error_mev: float | None = None  # its energy by the other chips' curve, less its own
 
@@ -94,7 +83,7 @@ def calibrate(
     notes = [f"{chip.id}: {warning}" for chip in used for warning in chip.warnings]
     refusal = None
     try:
-        options = {each: [_point(chip, each, cuts) for chip in used] for each in ([polarity] if polarity else Polarity)}
+        options = {each: [_point(chip, each) for chip in used] for each in ([polarity] if polarity else Polarity)}
         polarity = max(options, key=lambda each: sum(point is not None for point in options[each]))
         points = sorted(filter(None, options[polarity]), key=lambda point: point.energy_mev)
         few = [chip.id for chip, point in zip(used, options[polarity], strict=True) if point is None]
@@ -141,28 +130,13 @@ def _energies_at(chip: Specimen) -> list[float]:
     return energies
 
 
-def _point(chip: Specimen, polarity: Polarity, cuts: HistogramSettings) -> Point | None:
+def _point(chip: Specimen, polarity: Polarity) -> Point | None:
     low, energy, high = _energies_at(chip)
-    counted = tally([view for view in chip.views if view.reading.verdict is Verdict.GOOD])
-    pits = counted.pits
-    kept = counted.distinct & passes_cuts(pits, cuts) & (pits["white"] == (polarity is Polarity.WHITE))
-    kept &= pits["semi_minor"] >= LEAST_ROUNDNESS * pits["semi_major"]
-    if kept.sum() < LEAST_PITS:
+    if polarity not in chip.radii:
         return None
-    # The mean of the pits near the median: as precise as a mean, and unmoved by strays.
-    distance = np.abs(pits["radius"] - np.median(pits["radius"][kept]))
-    kept &= distance <= max(3.5 * 1.4826 * float(np.median(distance[kept])), 0.3)
-    radii = pits["radius"][kept].astype(float)
-    error = standard_error(radii, counted.view_of_pit[kept], counted.fields)
-    systematic = FOCUS_SYSTEMATIC * radii.mean()
-    assumed = math.hypot(systematic / math.sqrt(max(counted.fields, 1)), radii.std() / math.sqrt(len(radii)))
     return Point(
         chip=chip.id, energy_mev=energy, energy_low_mev=low, energy_high_mev=high,
-        beam_mev=chip.details.energy_mev or 0,
-        absorber_al_um=chip.details.absorber_al_um, radius_px=radii.mean(), radius_error_px=error or assumed,
-        error_assumed=not error, focus_systematic_px=systematic, spread_px=radii.std(ddof=1),
-        contrast=float(pits["contrast"][kept].mean()), contrast_spread=float(pits["contrast"][kept].std()),
-        pits=len(radii), frame_hashes=sorted(view.content_hash for view in counted.views),
+        beam_mev=chip.details.energy_mev or 0, absorber_al_um=chip.details.absorber_al_um, **dict(chip.radii[polarity]),
     )  # fmt: skip
 
 

@@ -3,20 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
+from pitwatch.physics.frozen import Frozen
+from pitwatch.physics.proton_radius import ProtonRadius
 from pitwatch.physics.views import View
-from pitwatch.records import Role
-
-LEAST_ROUNDNESS = 0.85  # a more oblique track's radius does not give its energy
+from pitwatch.records import Polarity, Role
 
 
 class PhysicsError(Exception):
     """No trustworthy result can be given; the message says why."""
-
-
-class Frozen(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
 class ChipDetails(Frozen):
@@ -43,12 +39,13 @@ CONDITIONS = {
 class Specimen:
     id: str
     details: ChipDetails
-    views: Sequence[View]
+    radii: Mapping[Polarity, ProtonRadius]
     scales: set[float] = field(default_factory=set)  # those recorded with its bursts
     blurred_by_burst: Mapping[str, int] = field(default_factory=dict)
     crowded_frames: int = 0
     analyses: frozenset[str] = frozenset()
     warnings: Sequence[str] = ()
+    views: Sequence[View] = ()  # only a spectrum needs them
 
     @property
     def conditions(self) -> dict[str, float | None]:

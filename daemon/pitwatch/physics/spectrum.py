@@ -8,8 +8,9 @@ import numpy as np
 from pitwatch.physics.absorber import after_aluminium
 from pitwatch.physics.calibration import Branch, Calibration, Direction
 from pitwatch.physics.density import Sample, sample_of
+from pitwatch.physics.proton_radius import LEAST_ROUNDNESS
 from pitwatch.physics.radii import passes_cuts
-from pitwatch.physics.specimen import LEAST_ROUNDNESS, PhysicsError, Specimen, common_conditions
+from pitwatch.physics.specimen import PhysicsError, Specimen, common_conditions
 from pitwatch.records import Floats, Polarity, Table
 from pitwatch.settings import PitSettings
 

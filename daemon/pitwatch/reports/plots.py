@@ -8,7 +8,8 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from pitwatch.physics.calibration import FOCUS_SYSTEMATIC, Calibration
+from pitwatch.physics.calibration import Calibration
+from pitwatch.physics.proton_radius import FOCUS_SYSTEMATIC
 from pitwatch.physics.spectrum import FATES, Spectrum, contrast_band
 from pitwatch.reports.text import radius_sentence
 

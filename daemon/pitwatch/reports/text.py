@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from pitwatch.physics.calibration import FOCUS_SYSTEMATIC, Calibration
+from pitwatch.physics.calibration import Calibration
+from pitwatch.physics.proton_radius import FOCUS_SYSTEMATIC
 from pitwatch.physics.spectrum import FATES
 
 
