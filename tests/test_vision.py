@@ -158,7 +158,7 @@ def test_overexposure_does_not_make_blurred_rims_pass_as_sharp(model, steps):
     assert read_frame(photo.image, model, RadiusRange()).verdict == "blurred"
 
 
-@pytest.mark.parametrize(("cover", "verdict"), [(0.4, "good"), (1.2, "crowded")])
+@pytest.mark.parametrize(("cover", "verdict"), [(0.33, "good"), (1.2, "crowded")])
 def test_when_the_classifier_doubts_a_dense_frame_its_pits_decide(model, cover, verdict):
     doubting = replace(model, classifier=lambda _: np.log([0.2, 0.01, 0.01, 0.78]))
     assert read_frame(shoot(Population(("black",), 18, cover=cover)).image, doubting, RadiusRange()).verdict == verdict

@@ -11,11 +11,12 @@ import numpy as np
 from numpy.random import Generator
 
 from pitwatch.geometry import close_pairs
-from pitwatch.records import Floats, Image, Table, Verdict
+from pitwatch.records import Floats, Image, Mask, Table, Verdict
 from pitwatch.simulate import Field, Focus, Microscope, Surface, log_uniform, photograph
 from pitwatch.vision.classifier import CLASSES, thumbnail
 from pitwatch.vision.ellipses import Ellipses
 from pitwatch.vision.finder import CELL_PX, GAINS, LARGEST_RADIUS_PX, TYPICAL_RADIUS_PX, cell_centre, flatten
+from pitwatch.vision.sampling import halve
 
 _FINDER_FRAME_PX = 768
 
@@ -34,12 +35,12 @@ class Examples:
     def __len__(self) -> int:
         return len(self.images)
 
-    def __getitem__(self, which: slice) -> "Examples":
+    def __getitem__(self, which: slice | Mask) -> "Examples":
         return Examples(self.images[which], self.targets[which], self.weights[which])
 
-    def half_and_half(self, other: "Examples") -> "Examples":
-        """Both sets, each with half of the weight."""
-        weights = np.concatenate([each.weights / each.weights.sum() for each in (self, other)])
+    def joined(self, other: "Examples", share: float) -> "Examples":
+        """Both sets, the other with that share of the weight."""
+        weights = np.r_[self.weights * (1 - share) / self.weights.sum(), other.weights * share / other.weights.sum()]
         return Examples(np.r_[self.images, other.images], np.r_[self.targets, other.targets], weights)
 
 
@@ -96,7 +97,21 @@ def classifier_example(seed: tuple[int, ...]) -> tuple[Image, Floats]:
 
 
 def vary_classifier_example(image: Image, target: Floats, rng: Generator) -> tuple[Image, Floats]:
-    return _vary_tone(image[:: rng.choice([1, -1]), :: rng.choice([1, -1])], rng), target
+    image = image[:: rng.choice([1, -1]), :: rng.choice([1, -1])]
+    return _vary_tone(_scratched(image, rng) if rng.random() < 0.12 else image, rng), target
+
+
+def _scratched(image: Image, rng: Generator) -> Image:
+    """With scratches or fibres right across the frame. They are thinner than any engraved stroke."""
+    height, width = (4 * size for size in image.shape[:2])
+    clear = np.full((height, width), 255, np.uint8)
+    along, heading = np.linspace(-width, width, 24), rng.uniform(0, math.pi)
+    for _ in range(rng.choice([1, 1, 2, 4])):
+        bent = along + 1j * along**2 * rng.choice([0, rng.normal(0, 0.4)]) / width
+        path = complex(*(rng.random(2) * (width, height))) + bent * np.exp(1j * (heading + rng.normal(0, 0.4)))
+        points = np.stack([path.real, path.imag], 1).astype(np.int32)
+        cv2.polylines(clear, [points], False, rng.uniform(10, 140), int(rng.integers(2, 10)))
+    return np.asarray(cv2.multiply(image, cv2.merge([halve(halve(clear)), clear[1::4, 1::4]]), scale=1 / 255))
 
 
 def finder_example(seed: tuple[int, ...]) -> tuple[Image, Floats]:

@@ -85,7 +85,7 @@ def fit(
             last_loss[chosen] = step(as_input(np.stack(batch)), np.stack(wanted, dtype=np.float32)).numpy()
             losses.append(last_loss[chosen].mean())
         checked = _mean_loss(model, validation, loss) if validation else None
-        checks.append(Check(int(done[-1]), float(np.mean(losses)), checked))
+        checks.append(Check(int(done[-1]), round(float(np.mean(losses)), 5), checked))
         log.info("training", **checks[-1]._asdict(), of=steps)
         if validation:
             since_best = len(checks) - 1 - checks.index(best_of(checks))
@@ -107,4 +107,5 @@ def predict(model: Any, images: Image) -> Floats:
 
 
 def _mean_loss(model: Any, examples: Examples, loss: Loss) -> float:
-    return float(np.average(loss(examples.targets, predict(model, examples.images)), weights=examples.weights))
+    losses = loss(examples.targets, predict(model, examples.images))
+    return round(float(np.average(losses, weights=examples.weights)), 5)

@@ -11,6 +11,7 @@ import keras
 import numpy as np
 import structlog
 
+from pitwatch.records import Image
 from pitwatch.settings import Settings
 from pitwatch.training import build
 from pitwatch.training.card import write_card
@@ -24,11 +25,12 @@ from pitwatch.training.networks import DEFAULT_SHAPE, Shape, inherit
 from pitwatch.training.search import search_shapes
 from pitwatch.training.split import set_aside
 from pitwatch.training.study import Sample
+from pitwatch.training.variants import relit
 from pitwatch.vision.model import load_model, shipped_model_folder
 
 _HELD_OUT_SHARE, _VALIDATION_SHARE = 0.2, 0.15
 _SIMULATED, _SIMULATED_ASIDE = 2400, 300  # frames to learn from; and for each of validation and the final score
-_STEPS, _TRIAL_STEPS, _PEAK_RATE = 2000, 300, 6e-4
+_STEPS, _TRIAL_STEPS, _PEAK_RATE = 1400, 200, 5e-4
 _SIMULATION_SEED = 2**31 + 1  # added to the seed, beyond any that a shipped model was built from
 log = structlog.get_logger()
 
@@ -56,14 +58,15 @@ def teach(samples: Sequence[Sample], folder: Path, settings: Settings, plan: Pla
     """Write a model, its card and its figures into the folder. Returns the findings, a paragraph each."""
     rng = np.random.default_rng(plan.seed)
     known, held_out, by_chip = set_aside(samples, _HELD_OUT_SHARE, 2, rng)
-    learnt, checked, _ = set_aside(known, _VALIDATION_SHARE, 4, rng)
+    learnt, checked, _ = set_aside(known, _VALIDATION_SHARE, 6, rng)
     in_use = verdicts_of(settings.model.dir, held_out, settings)
 
     count, aside = (max(int(frames * plan.effort), 16) for frames in (_SIMULATED, _SIMULATED_ASIDE))
     log.info("simulating", frames=count + 2 * aside)
     drawn = simulate(classifier_example, _SIMULATION_SEED + plan.seed, count + 2 * aside)
-    training = _examples(learnt).half_and_half(drawn[2 * aside :])
-    best, search_finding = _train(training, _examples(checked).half_and_half(drawn[:aside]), plan)
+    clear = [sample.examples[0][0] for sample in learnt if sample.evidence]
+    training, validation = _mixed(learnt, drawn[2 * aside :], clear), _mixed(checked, drawn[:aside], clear)
+    best, search_finding = _train(training, validation, plan)
 
     shipped, unseen = load_model(), drawn[aside : 2 * aside]
     focus = fit_focus(known, shipped.focus_limit)
@@ -124,6 +127,12 @@ def _train(training: Examples, validation: Examples, plan: Plan) -> tuple[_Train
     outcome = "beats the default network, and is kept" if wins else "does not beat the default network, which is kept"
     losses = f"validation loss {rival.loss:.4f} against {default.loss:.4f}"
     return rival if wins else default, [f"{tried} The best other ({rival.shape}) {outcome}: {losses}."]
+
+
+def _mixed(samples: Sequence[Sample], simulated: Examples, clear_thumbnails: list[Image]) -> Examples:
+    """About a third the lab's frames, a quarter simulated ones under its lighting, and the rest plain simulated."""
+    mixed = _examples(samples).joined(simulated, 0.55)
+    return mixed.joined(relit(simulated, clear_thumbnails), 0.25) if clear_thumbnails else mixed
 
 
 def _examples(samples: Sequence[Sample]) -> Examples:

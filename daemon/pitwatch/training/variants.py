@@ -1,4 +1,6 @@
-"""Many classifier examples from one labelled frame."""
+"""Making many classifier examples from a lab's few frames."""
+
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -7,13 +9,14 @@ from numpy.random import Generator
 from pitwatch.records import Floats, Image, Verdict
 from pitwatch.simulate.canvas import blur
 from pitwatch.simulate.obstacles import darken, engrave, frost
-from pitwatch.training.examples import one_hot
+from pitwatch.training.examples import Examples, one_hot
 from pitwatch.vision.classifier import CLASSES, thumbnail
 from pitwatch.vision.sampling import quantile
 
 _WIDTH_PX = 1024  # the thumbnail samples no more
 _MOST_SHIFT, _MOST_OBSTACLE_SHIFT = 0.04, 0.004  # of the frame; an obstacle at the border must stay in view
 _SAFE_LEVELS = (60, 245)  # a dimmer frame may be dark, and a brighter one clips
+_SHADOW_LEVEL = 100  # in a thumbnail, whose plastic is at 180
 _LEAST_SPOILED = {Verdict.MARK: 0.02, Verdict.DARK: 0.1, Verdict.CROWDED: 0.2}  # of the frame's light
 
 
@@ -36,6 +39,18 @@ def variants(frame: Image, verdict: Verdict, count: int, rng: Generator) -> list
         if np.abs(spoiled - small).sum() > _LEAST_SPOILED[obstacle] * small.sum():
             pairs.append((_retaken(spoiled, obstacle, rng), one_hot(obstacle)))
     return pairs
+
+
+def relit(simulated: Examples, clear_thumbnails: list[Image]) -> Examples:
+    """Simulated examples under the lab's lighting, which bring the kinds of chip that its few labels lack."""
+    light = np.median([image[..., :1] for image in clear_thumbnails], 0).astype(np.float32)
+    light = blur(light, 16 / len(clear_thumbnails))[..., None]  # a median of few frames still shows their pits
+    light = np.minimum(light / max(quantile(light, 0.92), 1), 1)
+    # An obstacle that falls where there is no light would no longer show.
+    shadows = simulated.images[:, ::4, ::4, :1] < _SHADOW_LEVEL
+    shown = (shadows * light[::4, ::4]).sum((1, 2, 3)) >= 0.8 * light.mean() * shadows.sum((1, 2, 3))
+    kept = simulated[shown | (simulated.targets[:, 0] == 1)]
+    return replace(kept, images=np.stack([(image * light + 0.5).astype(np.uint8) for image in kept.images]))
 
 
 def _transmission(obstacle: Verdict, shape: tuple[int, ...], scale: float, rng: Generator) -> Floats:
