@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from pitwatch.geometry import centres_of, close_pairs
 from pitwatch.physics import ChipViews, View, summarise
+from pitwatch.physics.patterns import PatternIndex
 from pitwatch.records import FOCUS_GRID, Polarity
 from pitwatch.settings import HistogramSettings, PitSettings
 from tests.made_up_pits import HEIGHT, WIDTH, scatter, view_of
@@ -140,3 +141,21 @@ def test_a_sparse_chip_is_read_from_one_burst_with_its_empty_area():
     assert density.area_megapixels == pytest.approx(300 * WIDTH * HEIGHT / 1e6)
     assert density.per_megapixel * density.area_megapixels == pytest.approx(sum(map(len, fields)), rel=0.03)
     assert density.error_per_megapixel == pytest.approx(density.per_megapixel / density.pits**0.5, rel=1e-3)
+
+
+@pytest.mark.parametrize("count", [300, 2000])
+@pytest.mark.parametrize("seed", range(5))
+def test_dense_frames_that_share_a_narrow_strip_are_recognised_and_others_hardly_compared(count, seed):
+    rng, index = np.random.default_rng(seed), PatternIndex()
+    surface = scatter(rng, 2 * count, 8, 0.5, area=(4096, 1536))
+
+    def centres(x):
+        pits = view_of(surface[rng.random(len(surface)) > 0.03], x=x).pits  # each view misses a few
+        return centres_of(pits) + rng.normal(0, 0.15, len(pits))
+
+    index.add(0, centres(0))
+    for other in range(1, 21):
+        index.add(other, centres_of(scatter(rng, count)))
+    candidates = dict(index.add(21, centres(1900)))
+    assert candidates[0] == pytest.approx(1900, abs=1)
+    assert len(candidates) <= 3

@@ -62,7 +62,8 @@ def run(inputs, scratch):
     _fill(service)
     try:
         service.start(**DEFAULTS | {"burst__quiet_seconds": 1})
-        print(f"summing up every chip, as after a change of cuts: {seconds(service.chips):.1f} s")
+        summing = seconds(lambda: service.http.get("/api/chips", timeout=None))
+        print(f"summing up every chip, as after a change of cuts: {summing:.1f} s")
         eventually(lambda: service.bursts("series14/chip10")[-1]["ended"], 300)
         service.stop()
         print(f"restart to healthy: {seconds(lambda: service.start(**DEFAULTS).get('/healthz')):.1f} s")
@@ -74,7 +75,7 @@ def run(inputs, scratch):
             print(f"  {path}: {first * 1000:.0f} ms at first, then {again * 1000:.0f} ms")
         print_latency(service, burst(inputs, "PNG from Pillow")[1], "new")
         eventually(lambda: service.bursts("new")[-1]["ended"], 60)
-        print(f"idle: {psutil.Process(service.process.pid).cpu_percent(120):.2f} % of a core")
+        print(f"idle: {psutil.Process(service.process.pid).cpu_percent(300):.2f} % of a core")
     finally:
         service.stop()
     _large_chip()

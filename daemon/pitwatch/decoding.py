@@ -59,10 +59,10 @@ def _single_image(content: bytes) -> NDArray[Any]:
         if image.format == "PNG":  # Pillow is slower, and drops the low byte of 16-bit colour
             return np.asarray(imagecodecs.png_decode(content))
         if image.format == "BMP":
-            pixels = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_GRAYSCALE)
+            pixels = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_ANYCOLOR)
             if pixels is None:
                 raise ValueError("its pixels are incomplete")
-            return pixels
+            return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
         image.draft("L", None)  # Pillow, because the others fill a truncated JPEG with grey
         return np.asarray(image.convert("L"))
 

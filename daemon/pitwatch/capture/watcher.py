@@ -20,7 +20,7 @@ _EVENTS: list[type[events.FileSystemEvent]] = [
     events.FileDeletedEvent, events.DirCreatedEvent, events.DirMovedEvent, events.DirDeletedEvent,
     events.EventsLostEvent,
 ]  # fmt: skip
-_IDLE_COST = 1 / 150  # the share of a core that routine scans may take
+_IDLE_COST = 1 / 250  # the share of a core that routine scans may take
 log = structlog.get_logger()
 
 

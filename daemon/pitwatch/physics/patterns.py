@@ -10,7 +10,9 @@ from pitwatch.geometry import close_pairs, expand_ranges
 from pitwatch.records import Indices, Points, Table
 
 _NEIGHBOURS = 6
-_MOST_STEPS = 400
+_MOST_LANDMARKS = 130
+_BORDER_SHARE, _MOST_BORDER_STEPS = 0.06, 240
+_MANY_HITS = 12
 _STEP_TOLERANCE_PX = 1.5
 _SHIFT_TOLERANCE_PX = 4.0
 _CELL_PX = 2 * _STEP_TOLERANCE_PX
@@ -57,7 +59,9 @@ class PatternIndex:
         voter, _ = close_pairs(shifts + frames * 1e5, _SHIFT_TOLERANCE_PX)
         votes = np.bincount(voter, minlength=len(frames)) + 1
         order = np.lexsort((np.abs(shifts), -votes))
-        order = order[votes[order] >= 2]
+        # Among many alike steps, two agree on a shift by chance.
+        _, frame_of_hit, hits_by_frame = np.unique(frames, return_inverse=True, return_counts=True)
+        order = order[(votes >= 2 + (hits_by_frame[frame_of_hit] > _MANY_HITS))[order]]
         return [
             (int(frames[best]), complex(shifts[best]))
             for best in order[np.unique(frames[order], return_index=True)[1]]
@@ -67,22 +71,35 @@ class PatternIndex:
 
 
 def _steps(centres: Points) -> tuple[Points, Points]:
-    """From each pit to its nearest neighbours, each pair once."""
-    count = len(centres)
-    if count < 2:
-        return centres[:0], centres[:0]
-    spacing = np.sqrt((np.ptp(centres.real) + 1) * (np.ptp(centres.imag) + 1) / count)
-    first, second = close_pairs(centres, 2.2 * spacing if count > 30 else 2 * np.abs(centres).max())
+    """Starts and steps from pits to their neighbours, each pair once."""
+    first, second = _dense_pairs(centres) if len(centres) > _MOST_LANDMARKS else _neighbours(centres, _NEIGHBOURS)
+    first, second = np.divmod(np.unique(np.minimum(first, second) * 2**32 + np.maximum(first, second)), 2**32)
+    return centres[first], centres[second] - centres[first]
+
+
+def _dense_pairs(centres: Points) -> tuple[Indices, Indices]:
+    """The short steps of a dense frame are all alike. Its loneliest pits are far apart, and the same in every view."""
+    pit, nearest = _neighbours(centres, 1)
+    loneliest = np.argsort(-np.abs(centres[pit] - centres[nearest]), kind="stable")
+    pit, nearest = pit[loneliest], nearest[loneliest]
+    first, second = _neighbours(centres[pit[:_MOST_LANDMARKS]], _NEIGHBOURS)
+    # Too few of those lie in a narrow overlap, so the border gets short steps too.
+    across, down = (np.abs((part - part.min()) / max(np.ptp(part), 1) - 0.5) for part in (centres.real, centres.imag))
+    outer = np.flatnonzero(np.maximum(across, down)[pit] > 0.5 - _BORDER_SHARE)[:_MOST_BORDER_STEPS]
+    return pit[np.r_[first, outer]], np.r_[pit[second], nearest[outer]]
+
+
+def _neighbours(centres: Points, most: int) -> tuple[Indices, Indices]:
+    """Each pit beside each of its nearest."""
+    if len(centres) < 2:
+        return np.zeros(0, int), np.zeros(0, int)
+    spacing = np.sqrt((np.ptp(centres.real) + 1) * (np.ptp(centres.imag) + 1) / len(centres))
+    reach = (1 + 0.2 * most) * spacing if len(centres) > 30 else 2 * np.abs(centres).max()
+    first, second = close_pairs(centres, reach)
     order = np.lexsort((second, np.abs(centres[first] - centres[second]), first))
     first, second = first[order], second[order]
-    nearest = np.arange(len(first)) - np.searchsorted(first, first) < _NEIGHBOURS
-    first, second = np.divmod(
-        np.unique((np.minimum(first, second) * count + np.maximum(first, second))[nearest]), count
-    )
-    steps = centres[second] - centres[first]
-    # Too many are thinned by direction, which picks the same ones in every view.
-    kept = np.argsort(np.abs(np.sin(2 * np.angle(steps) - 1)), kind="stable")[:_MOST_STEPS]
-    return centres[first[kept]], steps[kept]
+    nearest = np.arange(len(first)) - np.searchsorted(first, first) < most
+    return first[nearest], second[nearest]
 
 
 def _cell(steps: Points) -> Indices:

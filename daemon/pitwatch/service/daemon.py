@@ -109,7 +109,7 @@ class Daemon:
             raise SettingsError(self._watcher.problem)
         self._work_until(time.monotonic())
         while not self._stopping and any(file.failures < 4 for file in self._intake.waiting):
-            self._work_until(time.monotonic() + 0.05 + len(self._intake.waiting) / 5000)
+            self._work_until(time.monotonic() + 0.01 + len(self._intake.waiting) / 5000)
         if self._stopping:
             return ["Stopped before the end."]
         self._review_bursts(end_all=True)

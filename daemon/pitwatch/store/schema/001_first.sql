@@ -39,6 +39,7 @@ CREATE TABLE bursts (
 );
 CREATE INDEX bursts_by_chip ON bursts (chip);
 CREATE INDEX bursts_by_time ON bursts (last_frame_at);
+CREATE INDEX bursts_unsettled ON bursts (id) WHERE stale OR NOT ended;
 
 CREATE TABLE frames (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
