@@ -1,6 +1,7 @@
 """Reading each labelled frame once, for all that training needs of it."""
 
 import functools
+from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,6 +60,8 @@ def study(labels: list[Label], search: RadiusRange, seed: int, effort: float) ->
             except (OSError, UnreadableError) as error:
                 left_out.append(f"{label.name}: {getattr(error, 'strerror', error)}")
                 continue
+            except BrokenProcessPool as error:
+                raise LabelError(f"Reading {label.name}, or a file just after it, crashed the decoder.") from error
             for sample in pages:
                 if (twin := samples.setdefault(sample.pixels_hash, sample).label).verdict != label.verdict:
                     processes.shutdown(cancel_futures=True)
