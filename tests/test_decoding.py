@@ -1,3 +1,4 @@
+import contextlib
 import io
 import struct
 import zlib
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 
 from pitwatch.decoding import UnreadableError, decode, read_bytes
 from pitwatch.geometry import centres_of
-from pitwatch.settings import PitSettings
+from pitwatch.records import RadiusRange
 from pitwatch.vision import read_frame
 from tests.scenes import encode, picture, scene
 
@@ -27,10 +28,21 @@ def tiff(pixels, **options):
     return file.getvalue()
 
 
-def pillow(image, kind):
+def pillow(image, kind, **options):
     file = io.BytesIO()
-    image.save(file, kind)
+    image.save(file, kind, **options)
     return file.getvalue()
+
+
+def png_chunk(content):
+    return struct.pack(">I", len(content) - 4) + content + struct.pack(">I", zlib.crc32(content))
+
+
+def interlaced_png():
+    passes = (0, 8, 0, 8), (0, 8, 4, 8), (4, 8, 0, 4), (0, 4, 2, 4), (2, 4, 0, 2), (0, 2, 1, 2), (1, 2, 0, 1)
+    rows = (b"\0" + row.tobytes() for top, down, left, across in passes for row in RGB[top::down, left::across])
+    header = b"IHDR" + struct.pack(">IIBBBBB", *GREY.shape[::-1], 8, 2, 0, 0, 1)
+    return picture()[:8] + b"".join(map(png_chunk, (header, b"IDAT" + zlib.compress(b"".join(rows)), b"IEND")))
 
 
 def with_palette():
@@ -43,6 +55,9 @@ FORMS = {
     "RGB PNG": lambda: encode(RGB),
     "RGBA PNG": lambda: encode(np.dstack([RGB, np.full_like(GREY, 255)])),
     "grey and alpha PNG": lambda: pillow(PIL.Image.fromarray(GREY).convert("LA"), "PNG"),
+    "interlaced PNG": interlaced_png,
+    "PNG with a transparent shade": lambda: pillow(PIL.Image.fromarray(GREY), "PNG", transparency=int(GREY[0, 0])),
+    "16-bit RGBA PNG": lambda: encode(np.dstack([GREY.astype(np.uint16) * 257] * 4)),
     "palette PNG": lambda: pillow(with_palette(), "PNG"),
     "16-bit PNG": lambda: encode(GREY.astype(np.uint16) * 257),
     "12 bits in 16 PNG": lambda: encode(TWELVE_BITS),
@@ -68,7 +83,7 @@ def test_the_same_scene_in_any_format_gives_the_same_pixels(form):
 
 def test_jpeg_gives_the_same_radii(model):
     (frame,) = decode(encode(RGB, ".jpg"))
-    lossy, clean = (read_frame(each, model, PitSettings()) for each in (frame, GREY))
+    lossy, clean = (read_frame(each, model, RadiusRange()) for each in (frame, GREY))
     assert lossy.verdict == clean.verdict == "good"
     entire = clean.pits[~clean.pits["overlaps"] & ~clean.pits["cut"]]
     same = lossy.pits[np.abs(centres_of(entire)[:, None] - centres_of(lossy.pits)).argmin(1)]
@@ -85,7 +100,7 @@ def test_jpeg_gives_the_same_radii(model):
 )
 def test_a_truly_dark_16_bit_frame_is_still_dark(model, pixels):
     (frame,) = decode(encode(pixels))
-    assert read_frame(frame, model, PitSettings()).verdict == "dark"
+    assert read_frame(frame, model, RadiusRange()).verdict == "dark"
 
 
 def test_each_page_of_a_tiff_is_a_frame_but_its_thumbnail_is_not():
@@ -105,10 +120,25 @@ def test_a_truncated_file_is_never_taken_for_a_picture(suffix, share):
         list(decode(content[: int(share * len(content))]))
 
 
+@given(place=st.floats(0, 1, exclude_max=True), bit=st.integers(0, 7))
+def test_a_png_with_one_bit_wrong_is_refused_or_read_exactly(place, bit):
+    content = bytearray(encode(RGB[:40, :40]))
+    content[int(place * len(content))] ^= 1 << bit
+    with contextlib.suppress(UnreadableError):
+        assert np.array_equal(list(decode(bytes(content))), [GREY[:40, :40]])
+
+
+@pytest.mark.parametrize("suffix", [".png", ".bmp", ".tif"])
+def test_red_and_blue_are_not_swapped(suffix):
+    red = PIL.Image.new("RGB", (40, 40), (200, 0, 0))
+    (frame,) = decode(pillow(red, PIL.Image.registered_extensions()[suffix]))
+    assert frame[0, 0] == red.convert("L").getpixel((0, 0))
+
+
 def test_a_header_claiming_over_100_megapixels_is_refused():
     header = b"IHDR" + struct.pack(">IIBBBBB", 20_000, 20_000, 8, 0, 0, 0, 0)
     with pytest.raises(UnreadableError, match="100 megapixels"):
-        list(decode(picture()[:12] + header + struct.pack(">I", zlib.crc32(header)) + picture()[33:]))
+        list(decode(picture()[:8] + png_chunk(header) + picture()[33:]))
 
 
 def test_a_file_over_1_gb_is_refused_unread(tmp_path):
