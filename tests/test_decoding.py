@@ -1,6 +1,8 @@
 import contextlib
+import gc
 import io
 import struct
+import sys
 import zlib
 
 import numpy as np
@@ -79,6 +81,18 @@ FORMS = {
 def test_the_same_scene_in_any_format_gives_the_same_pixels(form):
     (frame,) = decode(FORMS[form]())
     assert np.array_equal(frame, GREY)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".bmp", ".jpg", ".tif"])
+def test_a_decoded_file_is_let_go_without_waiting_for_the_garbage_collector(suffix):
+    content = encode(RGB, suffix)
+    holders = sys.getrefcount(content)
+    gc.disable()
+    try:
+        list(decode(content))
+        assert sys.getrefcount(content) == holders
+    finally:
+        gc.enable()
 
 
 def test_jpeg_gives_the_same_radii(model):

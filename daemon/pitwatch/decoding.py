@@ -78,7 +78,8 @@ def _single_image(content: bytes) -> NDArray[Any]:
 
 
 def _tiff_pages(content: bytes) -> Iterator[NDArray[Any]]:
-    with tifffile.TiffFile(io.BytesIO(content)) as tiff:
+    # A TiffFile lives on in a reference cycle, so its stream is closed to let go of the content.
+    with io.BytesIO(content) as stream, tifffile.TiffFile(stream) as tiff:
         pages = [page.aspage() for page in tiff.pages]
         pages = [page for page in pages if not page.is_reduced]
         if not pages:

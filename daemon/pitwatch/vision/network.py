@@ -35,5 +35,7 @@ class Network:
             self._shape = batch.shape
         self._interpreter.set_tensor(self._input, batch)
         self._interpreter.invoke()
-        levels = self._interpreter.get_tensor(self._output)[0].astype(np.float32)
-        return np.asarray((levels - self._output_zero) * self._output_step)
+        values: Floats = self._interpreter.get_tensor(self._output)[0].astype(np.float32)
+        values -= self._output_zero
+        values *= self._output_step
+        return values

@@ -15,10 +15,15 @@ from pitwatch.records import FileResult, Image, RadiusRange, Reading, hash_of
 from pitwatch.vision import load_model, measure_regardless, read_frame
 from pitwatch.worker.jobs import AnalyseFile, Job, MakePreview, MeasureAccepted
 
+_REUSED_BYTES = 31_000_000  # just under the most that glibc adapts to
+
 
 class Worker:
     def __init__(self, model_folder: Path | None, search: RadiusRange) -> None:
         cv2.setNumThreads(1)
+        # Having freed a block this large, glibc keeps each frame's buffers for the next. Getting them anew from the
+        # system takes as long as analysing a BMP.
+        bytes(_REUSED_BYTES)
         self.model, self._search = load_model(model_folder), search
 
     def do(self, job: Job[Any]) -> object:
