@@ -7,7 +7,8 @@ from benchmarks.speed.inputs import AREA_PX2
 from benchmarks.speed.timing import peer_seconds, seconds
 from pitwatch.records import RadiusRange
 from pitwatch.simulate import Field, Focus, Microscope, Population, Surface, photograph
-from pitwatch.vision import load_model, read_frame
+from pitwatch.vision import read_frame
+from pitwatch.worker.work import Worker
 
 _KINDS = ("white", "black", "haloed")
 
@@ -18,7 +19,7 @@ def _frame(kind, count, radius):
 
 
 def run(_, scratch):
-    model, totals = load_model(), np.zeros(2)
+    model, totals = Worker(None, RadiusRange()).model, np.zeros(2)
 
     def own_and_peer(image):
         cv2.imwrite(str(file := scratch / "frame.bmp"), image)

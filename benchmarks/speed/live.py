@@ -9,7 +9,7 @@ import psutil
 from tests.running import Service, eventually, pitwatch
 from tests.scenes import encode, save
 
-from benchmarks.speed.inputs import burst
+from benchmarks.speed.inputs import WRITERS, burst
 from benchmarks.speed.timing import seconds
 
 DEFAULTS = {"workers__count": 2, "capture__scan_seconds": 5, "capture__settle_seconds": 1, "burst__quiet_seconds": 30}
@@ -56,13 +56,16 @@ def run(inputs, scratch):
     try:
         print(f"start to healthy: {seconds(lambda: service.start(**DEFAULTS).get('/healthz')):.1f} s")
         print_latency(service, files, "first")
-        for file in files:
-            os.link(file, save(service.capture / "second/.keep", b"").with_name(file.name))
-        print(f"memory, all processes: at most {_peak_memory_mb(service, 2 * len(files)):.0f} MB")
+        frames = len(files)
+        for kind in WRITERS:
+            for file in burst(inputs, kind)[1]:
+                os.link(file, save(service.capture / kind / ".keep", b"").with_name(file.name))
+            frames += len(files)
+            print(f"memory, all processes, {kind}: at most {_peak_memory_mb(service, frames):.0f} MB")
         large = encode(np.tile(cv2.imread(str(clear[0])), (3, 3, 1))[:3648, :5472])
         for number in range(8):
             save(service.capture / f"large/{number}.png", large + bytes([number]))
-        print(f"  with frames of 20 megapixels: {_peak_memory_mb(service, 2 * len(files) + 8):.0f} MB")
+        print(f"  with frames of 20 megapixels: {_peak_memory_mb(service, frames + 8):.0f} MB")
 
         service.stop()
         for number in range(5000):

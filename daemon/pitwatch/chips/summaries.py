@@ -13,7 +13,8 @@ from pydantic import TypeAdapter
 
 from pitwatch.alerts import Kind
 from pitwatch.chips.details import details_of
-from pitwatch.physics import ChipViews, View, counted_pits, summarise
+from pitwatch.chips.shares import Share, shares_as_json, shares_from_json
+from pitwatch.physics import ChipViews, View, summarise
 from pitwatch.physics.proton_radius import ProtonRadius, proton_radii
 from pitwatch.physics.specimen import ChipDetails, PhysicsError, Specimen
 from pitwatch.records import Polarity, Table, Verdict, hash_of
@@ -75,29 +76,40 @@ class Summaries:
 
     def pits_by_frame(self, db: Database, chip: str) -> list[tuple[Row, Table]]:
         """The pits in the chip's histogram, with the frame that each was taken from."""
-        with self._lock, transaction(db, reading=True):
-            measured = {frame["measurement_id"]: frame for frame in frames.measured_of_chip(db, chip)}
-            counted = counted_pits(self._views(db, chip, list(measured.values())), self.settings.histogram)
-        return [(measured[view_id], pits) for view_id, pits in counted.items()]
+        with transaction(db, reading=True):
+            shares = self._shares(db, chip)
+            return [
+                (frame, frames.reading_of(db, frame).pits[shares[frame["measurement_id"]].counted_rows])
+                for frame in frames.measured_of_chip(db, chip)
+            ]
 
-    def sharper_views(self, db: Database, frame: Row) -> list[Row]:
-        """The good frames that show some of this one's pits more sharply."""
-        with self._lock, transaction(db, reading=True):
-            measured = frames.measured_of_chip(db, frame["chip"])
-            views = self._views(db, frame["chip"], measured)
-            sharper = {other for view in views if view.id == frame["measurement_id"] for other in view.takeovers}
-        return [each for each in measured if each["measurement_id"] in sharper and each["verdict"] == Verdict.GOOD]
+    def share_of(self, db: Database, frame: Row) -> tuple[int, list[Row]]:
+        """How many of a frame's pits are in the histogram, and the good frames that show some more sharply."""
+        with transaction(db, reading=True):
+            if (share := self._shares(db, frame["chip"]).get(frame["measurement_id"])) is None:
+                return 0, []
+            sharper = [
+                each
+                for each in frames.measured_of_chip(db, frame["chip"])
+                if each["measurement_id"] in share.sharper and each["verdict"] == Verdict.GOOD
+            ]
+        return len(share.counted_rows), sharper
+
+    def _shares(self, db: Database, chip: str) -> dict[int, Share]:
+        row = chips.get(db, chip)
+        return shares_from_json(self._cached(db, row)["shares"]) if row else {}
 
     def _cached(self, db: Database, chip: Row | dict[str, Any]) -> dict[str, str]:
         """The chip's cache columns, brought up to date."""
         key = f"{self._basis} {chip['revision']}"
         if chip["summary_key"] == key:
-            return {column: chip[column] for column in ("summary", "proton_radii", "summary_key")}
+            return {column: chip[column] for column in ("summary", "proton_radii", "shares", "summary_key")}
         with self._lock, transaction(db, reading=True):
             views = self._views(db, chip["id"], frames.measured_of_chip(db, chip["id"]))
             columns = {
                 "summary": json.dumps(self._summarise(db, chip["id"], views)),
                 "proton_radii": _RADII.dump_json(proton_radii(views, self.settings.histogram)).decode(),
+                "shares": shares_as_json(views, self.settings.histogram),
                 "summary_key": key,
             }
         if not db.in_transaction:  # a long read must not come to hold the write lock

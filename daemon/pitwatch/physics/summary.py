@@ -9,7 +9,7 @@ import numpy as np
 from pitwatch.physics import radii
 from pitwatch.physics.density import Density, density, sample_of
 from pitwatch.physics.views import Tally, View, tally
-from pitwatch.records import Floats, Polarity, Table, Verdict
+from pitwatch.records import Floats, Indices, Polarity, Verdict
 from pitwatch.settings import HistogramSettings, PitSettings
 
 
@@ -71,12 +71,12 @@ def summarise(
     )
 
 
-def counted_pits(views: Sequence[View], cuts: HistogramSettings) -> dict[int, Table]:
-    """The pits in the histogram, by the id of the view that they come from."""
+def counted_rows(views: Sequence[View], cuts: HistogramSettings) -> dict[int, Indices]:
+    """Which of each view's pits are in the histogram, by the view's id."""
     _, _, used = _select(views, cuts)
     counted = radii.passes_cuts(used.pits, cuts) & used.distinct
     ends = np.searchsorted(used.view_of_pit[counted], np.arange(len(used.views)), "right")
-    return {view.id: pits for view, pits in zip(used.views, np.split(used.pits[counted], ends), strict=False)}
+    return {view.id: rows for view, rows in zip(used.views, np.split(used.row_of_pit[counted], ends), strict=False)}
 
 
 def _select(views: Sequence[View], cuts: HistogramSettings) -> tuple[list[View], str, Tally]:

@@ -37,6 +37,7 @@ class Tally:
     views: Sequence[View]
     pits: Table
     view_of_pit: Indices
+    row_of_pit: Indices  # in its view's table
     distinct: Mask  # true for each pit's sharpest view
     own_share: Floats  # of each view's sharp area, what no sharper view shows
     camera_dust: int  # spots that were dropped
@@ -77,8 +78,9 @@ def tally(views: Sequence[View]) -> Tally:
     kept = usable(pits)
     if len(dust):
         kept[within_reach(dust, centres_of(pits), 2 * _DUST_REACH_PX)[1]] = False
-    view_of_pit = np.repeat(np.arange(len(views)), counts)
-    return Tally(views, pits[kept], view_of_pit[kept], distinct[kept], own_share, len(dust))
+    view_of_pit = np.repeat(np.arange(len(views)), counts)[kept]
+    row_of_pit = np.flatnonzero(kept) - (np.cumsum(counts, dtype=int) - counts)[view_of_pit]
+    return Tally(views, pits[kept], view_of_pit, row_of_pit, distinct[kept], own_share, len(dust))
 
 
 def _own_share(frame: Reading, taken: Mask) -> float:

@@ -1,5 +1,6 @@
 """One frame's reading as JSON."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -7,10 +8,15 @@ import numpy as np
 from pitwatch.records import PIT, Reading, Table, usable
 
 
+def pit_rows(pits: Table, names: Iterable[str]) -> Iterator[tuple[Any, ...]]:
+    """The named columns as plain values, rounded for showing."""
+    columns = (pits[name] if pits[name].dtype == bool else np.round(pits[name].astype(float), 3) for name in names)
+    return zip(*(column.tolist() for column in columns), strict=True)
+
+
 def pit_records(pits: Table) -> list[dict[str, Any]]:
     names = PIT.names or ()
-    columns = (pits[name] if pits[name].dtype == bool else np.round(pits[name].astype(float), 3) for name in names)
-    return [dict(zip(names, row, strict=True)) for row in zip(*(column.tolist() for column in columns), strict=True)]
+    return [dict(zip(names, row, strict=True)) for row in pit_rows(pits, names)]
 
 
 def reading_record(reading: Reading) -> dict[str, Any]:

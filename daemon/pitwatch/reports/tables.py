@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from pitwatch.physics.calibration import Calibration, Point
 from pitwatch.physics.spectrum import Spectrum
 from pitwatch.records import Table, as_text
-from pitwatch.reports.readings import pit_records
+from pitwatch.reports.readings import pit_rows
 from pitwatch.store.database import Row
 
 _PIT_COLUMNS = {
@@ -23,11 +23,8 @@ _FRAME_COLUMNS = (
 
 
 def pits_csv(pits_by_frame: Iterable[tuple[Row, Table]]) -> bytes:
-    rows = (
-        [as_text(frame["path"]), frame["page"], *(pit[name] for name in _PIT_COLUMNS)]
-        for frame, pits in pits_by_frame
-        for pit in pit_records(pits)
-    )
+    sources = (((as_text(frame["path"]), frame["page"]), pits) for frame, pits in pits_by_frame)
+    rows = (source + pit for source, pits in sources for pit in pit_rows(pits, _PIT_COLUMNS))
     return _csv(["frame", "page", *_PIT_COLUMNS.values()], rows)
 
 
@@ -37,7 +34,8 @@ def frames_csv(frames: Iterable[Row]) -> bytes:
 
 
 def circles_csv(pits: Table) -> bytes:
-    return _csv(["x", "y", "radius"], ([pit["x"], pit["y"], pit["radius"]] for pit in pit_records(pits)))
+    columns = "x", "y", "radius"
+    return _csv(columns, pit_rows(pits, columns))
 
 
 def calibration_csv(calibration: Calibration) -> bytes:

@@ -24,9 +24,7 @@ def show_frame(backend: Daemon, db: Db, frame_id: RowId) -> dict[str, Any]:
     frame = found(frames.get(db, frame_id), "frame")
     burst = [each["id"] for each in sorted(frames.of_burst(db, frame["burst_id"]), key=frames.in_shooting_order)]
     position = burst.index(frame_id) if frame_id in burst else None
-    counted = sum(
-        len(pits) for each, pits in backend.summaries.pits_by_frame(db, frame["chip"]) if each["id"] == frame_id
-    )
+    counted, sharper = backend.summaries.share_of(db, frame)
     return {
         **frame_brief(frame),
         **reading_record(frames.reading_of(db, frame)),
@@ -35,7 +33,7 @@ def show_frame(backend: Daemon, db: Db, frame_id: RowId) -> dict[str, Any]:
         "replaced": bool(frame["replaced"]),
         "excluded": bool(frame["excluded"]),
         "pits_in_histogram": counted,
-        "sharper_views": [frame_brief(each) for each in backend.summaries.sharper_views(db, frame)],
+        "sharper_views": [frame_brief(each) for each in sharper],
         "previous": burst[position - 1] if position else None,
         "next": burst[position + 1] if position is not None and position + 1 < len(burst) else None,
     }

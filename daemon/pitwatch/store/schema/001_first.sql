@@ -16,8 +16,9 @@ CREATE TABLE chips (
     expected INTEGER NOT NULL DEFAULT 0,  -- only a table has named it so far
     merged_into TEXT,                     -- where new bursts in this chip's folder go
     revision INTEGER NOT NULL DEFAULT 0,  -- rises with every change to its frames
-    summary TEXT,                         -- this and the next are a cache, good for summary_key
+    summary TEXT,                         -- this and the next two are a cache, good for summary_key
     proton_radii TEXT,
+    shares TEXT,
     summary_key TEXT
 );
 
