@@ -10,6 +10,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from tests.captions import captioned
 
 from benchmarks.scoring import as_circles, match
 from pitwatch.physics import ChipViews, View, summarise
@@ -101,14 +102,23 @@ def standard_chip(index):
 
 
 def chip_verdicts(index):
-    chip, rng = standard_chip(index), np.random.default_rng(index)
-    photos = (chip.photograph(shot, rng) for shot in chip.plan_burst(1))
-    return Counter((photo.verdict, read(photo).verdict) for photo in photos)
+    """As drawn, and with a caption."""
+    chip, rng, dice = standard_chip(index), np.random.default_rng(index), np.random.default_rng([SEED, index])
+    plain, with_caption = Counter(), Counter()
+    for shot in chip.plan_burst(1):
+        photo = chip.photograph(shot, rng)
+        plain[photo.verdict, read(photo).verdict] += 1
+        with_caption[photo.verdict, read(replace(photo, image=captioned(photo.image, dice))).verdict] += 1
+    return plain, with_caption
 
 
 def verdicts(pool):
-    """Full-size frames of 60 random chips and microscopes, in the lab's mix."""
-    pairs = sum(pool.imap_unordered(chip_verdicts, STANDARD_CHIPS), Counter())
+    """Full-size frames of 60 random chips and microscopes, in the lab's mix; then each with a scale bar or a date."""
+    for by_chip in zip(*pool.map(chip_verdicts, STANDARD_CHIPS, 1), strict=True):
+        print_verdicts(sum(by_chip, Counter()))
+
+
+def print_verdicts(pairs):
     right = sum(count for (truth, said), count in pairs.items() if truth == said)
     called_good = sum(count for (_, said), count in pairs.items() if said is Verdict.GOOD)
     print(f"{right} of {pairs.total()} right ({right / pairs.total():.2%})")

@@ -164,6 +164,11 @@ def test_when_the_classifier_doubts_a_dense_frame_its_pits_decide(model, cover, 
     assert read_frame(shoot(Population(("black",), 18, cover=cover)).image, doubting, RadiusRange()).verdict == verdict
 
 
+def test_a_blurred_frame_that_only_might_be_crowded_is_blurred(model):
+    doubting = replace(model, classifier=lambda _: np.log([0.2, 0.01, 0.01, 0.78]))
+    assert read_frame(shoot(Population(cover=0.25), Focus(6)).image, doubting, RadiusRange()).verdict == "blurred"
+
+
 def test_a_doubtful_spot_is_a_pit_only_among_its_like():
     pits = scatter(np.random.default_rng(0), 20, spread=1)
     pits["score"] = 0.97

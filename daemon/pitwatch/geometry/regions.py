@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pitwatch.records import Floats, Mask, Points, Table
+from pitwatch.records import Floats, Indices, Mask, Points, Table
 
 
 def centres_of(pits: Table) -> Points:
@@ -14,11 +14,15 @@ def region_centres(width: int, height: int, grid: tuple[int, int]) -> Points:
     return np.asarray(columns * width / grid[1] + 1j * rows * height / grid[0] - 0.5 - 0.5j)
 
 
+def region_of(points: Points, width: int, height: int, grid: tuple[int, ...]) -> tuple[Indices, Indices]:
+    """Row and column of the region that each point lies in, or lies nearest to."""
+    rows = np.clip(points.imag * grid[0] // height, 0, grid[0] - 1).astype(int)
+    return rows, np.clip(points.real * grid[1] // width, 0, grid[1] - 1).astype(int)
+
+
 def look_up(regions: Mask, points: Points, width: int, height: int) -> Mask:
-    """The value of the region that each point lies in, or lies nearest to."""
-    rows = np.clip(points.imag * regions.shape[0] // height, 0, regions.shape[0] - 1).astype(int)
-    columns = np.clip(points.real * regions.shape[1] // width, 0, regions.shape[1] - 1).astype(int)
-    return np.asarray(regions[rows, columns])
+    """The value of each point's region."""
+    return np.asarray(regions[region_of(points, width, height, regions.shape)])
 
 
 def clearance(points: Points, width: int, height: int) -> Floats:

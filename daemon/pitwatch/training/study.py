@@ -12,6 +12,7 @@ from pitwatch.training.examples import drawing_processes
 from pitwatch.training.labels import Label, LabelError
 from pitwatch.training.variants import class_of, variants
 from pitwatch.vision import load_model
+from pitwatch.vision.captions import captioned_regions
 from pitwatch.vision.edges import EdgeSurvey, survey_edges
 from pitwatch.vision.focus import FocusLimit
 from pitwatch.vision.judging import judge
@@ -81,8 +82,9 @@ def _study(label: Label, search: RadiusRange, count: int, seed: tuple[int, int])
         if label.page in (None, page):
             evidence = None
             if class_of(label.verdict) == "clear":
-                found = find_pits(_shipped_model().finder, frame, *search)
-                evidence = Evidence(survey_edges(frame), found, (frame.shape[1], frame.shape[0]), search.max_radius_px)
+                captioned, size = captioned_regions(frame), (frame.shape[1], frame.shape[0])
+                found = find_pits(_shipped_model().finder, frame, captioned, *search)
+                evidence = Evidence(survey_edges(frame, captioned), found, size, search.max_radius_px)
             samples.append(
                 Sample(label, page, hash_of(frame.tobytes()), variants(frame, label.verdict, count, rng), evidence)
             )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from pitwatch.records import Floats, Image, Points
+from pitwatch.records import Floats, Image, Mask, Points
 from pitwatch.vision.sampling import CLIPPED_LEVEL, edge_width, halve, highest, pick, quantile, sample_lines
 
 _SHRINK = 4
@@ -29,19 +29,22 @@ class EdgeSurvey:
     narrowing: float  # 1, unless overexposure has cut the edges down so that they look narrower than they are
 
 
-def survey_edges(frame: Image) -> EdgeSurvey | None:
-    """None if nothing stands out of the noise."""
+def survey_edges(frame: Image, captioned: Mask) -> EdgeSurvey | None:
+    """None if nothing outside the captioned regions stands out of the noise."""
     rows, columns = (size // (_SHRINK * _BLOCK) for size in frame.shape)
     if not rows or not columns:
         return None
     small = halve(halve(frame[: rows * _SHRINK * _BLOCK, : columns * _SHRINK * _BLOCK]))
     dx, dy = (np.asarray(cv2.Sobel(small, cv2.CV_32F, *order), np.float32) for order in ((1, 0), (0, 1)))
     strength = np.asarray(cv2.magnitude(dx, dy), np.float32)
+    noise = quantile(strength[::5, ::5], 0.2)
+    if captioned.any():
+        hidden = cv2.resize(captioned.view(np.uint8), small.shape[::-1], interpolation=cv2.INTER_NEAREST) > 0
+        dx[hidden] = dy[hidden] = strength[hidden] = 0
     blocks = strength.reshape(rows, _BLOCK, columns, _BLOCK).swapaxes(1, 2).reshape(rows * columns, -1)
     best = blocks.argmax(1)
     peaks = blocks[np.arange(len(blocks)), best]
     chosen = np.argsort(-peaks)[:_MOST_EDGES]
-    noise = quantile(strength[::5, ::5], 0.2)
     chosen = chosen[peaks[chosen] > max(0.4 * peaks[chosen[:8]].min(), 9 * noise, 8)]
     if len(chosen) < 2:
         return None

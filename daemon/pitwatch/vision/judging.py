@@ -61,7 +61,7 @@ def judge(
         oversize_pits=found.oversize,
         polarity=polarity_of(counted),
         edge_width_px=width,
-        sharp_regions=regions,
+        sharp_regions=regions & ~found.captioned,
     )
 
 
@@ -105,6 +105,8 @@ def _describe(found: Found, count: int, sharp_share: float, judged: bool) -> str
         reason = "No pits, and no edges to judge focus by."
     if sharp_share < 1:
         reason += f" Only {sharp_share:.0%} of the frame is sharp; pits elsewhere are left out."
+    if found.captioned.any():
+        reason += f" {found.captioned.mean():.0%} of the frame is left out for a scale bar or text."
     if found.oversize:
         reason += f" {found.oversize} larger than pits.max_radius_px were not measured."
     return reason

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pitwatch.geometry import centres_of, clearance
-from pitwatch.records import PIT, Image, Table
+from pitwatch.geometry import centres_of, clearance, look_up
+from pitwatch.records import PIT, Image, Mask, Table
 from pitwatch.vision.company import likely_debris
 from pitwatch.vision.finder import propose
 from pitwatch.vision.network import Network
@@ -20,16 +20,17 @@ _RANGE_SLACK_PX = 0.3  # a pit right at a limit must not be lost to fitting nois
 @dataclass(frozen=True)
 class Found:
     pits: Table
+    captioned: Mask  # the regions that were not searched
     oversize: int = 0
     smear: float = 0  # of pits that stand alone: 0 if equally sharp all round, about 0.5 when moving
 
 
-def find_pits(finder: Network, frame: Image, min_radius_px: float, max_radius_px: float) -> Found:
+def find_pits(finder: Network, frame: Image, captioned: Mask, min_radius_px: float, max_radius_px: float) -> Found:
     proposals, scores = propose(finder, frame, max_radius_px)
     if len(proposals):
         proposals, scores = settle(trace_edges(frame, proposals), scores)
     if not len(proposals):
-        return Found(np.zeros(0, PIT))
+        return Found(np.zeros(0, PIT), captioned)
     edges = fit_edges(frame, proposals)
     outlines = edges.outlines
     pits = np.zeros(len(outlines), PIT)
@@ -41,6 +42,7 @@ def find_pits(finder: Network, frame: Image, min_radius_px: float, max_radius_px
     pits["cut"] = clearance(centres_of(pits), *frame.shape[::-1]) < outlines.radius
 
     real = (edges.contrast >= _LEAST_CONTRAST) & (edges.support >= _LEAST_SUPPORT)
+    real &= ~look_up(captioned, outlines.centre, *frame.shape[::-1])
     if real.any():
         hidden = hidden_rays(outlines[real], np.zeros(real.sum(), np.float32))
         pits["overlaps"][real] = hidden.any(1)
@@ -50,4 +52,4 @@ def find_pits(finder: Network, frame: Image, min_radius_px: float, max_radius_px
     kept = real & ~oversize & (outlines.radius >= min_radius_px - _RANGE_SLACK_PX)
     alone = kept & (edges.visible > 0.9)
     smear = float(abs(edges.smear[alone].mean())) if alone.sum() >= 3 else 0
-    return Found(pits[kept], int(oversize.sum()), smear)
+    return Found(pits[kept], captioned, int(oversize.sum()), smear)

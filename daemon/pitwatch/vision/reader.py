@@ -5,7 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from pitwatch.records import FOCUS_GRID, Image, RadiusRange, Reading, Verdict, usable
+from pitwatch.records import Image, RadiusRange, Reading, Verdict, usable
+from pitwatch.vision.captions import captioned_regions
 from pitwatch.vision.classifier import classify
 from pitwatch.vision.edges import survey_edges
 from pitwatch.vision.judging import judge, polarity_of
@@ -29,16 +30,24 @@ def read_frame(frame: Image, model: Model, search: RadiusRange) -> Reading:
     clear = scores["clear"] >= 0.5
     # No sharp line parts dense from crowded, so in doubt the pits themselves decide.
     if clear or (obstacle is Verdict.CROWDED and scores[obstacle] < _SURELY_CROWDED):
-        find = partial(find_pits, model.finder, frame, *search)
-        judged = judge(survey_edges(frame), find, (width, height), model.focus_limit, search.max_radius_px)
-        if clear or (judged.verdict is Verdict.GOOD and np.mean(~judged.pits["overlaps"]) >= _LEAST_STANDING_ALONE):
+        captioned = captioned_regions(frame)
+        find = partial(find_pits, model.finder, frame, captioned, *search)
+        judged = judge(survey_edges(frame, captioned), find, (width, height), model.focus_limit, search.max_radius_px)
+        if clear or _disproves_crowding(judged):
             reading = replace(judged, confidence=judged.confidence * max(scores["clear"], 0.5))
     return replace(reading, width=width, height=height, scores=scores)
 
 
+def _disproves_crowding(judged: Reading) -> bool:
+    """Blur runs pits together too."""
+    if judged.verdict is Verdict.GOOD:
+        return bool(np.mean(~judged.pits["overlaps"]) >= _LEAST_STANDING_ALONE)
+    return judged.verdict is Verdict.BLURRED
+
+
 def measure_regardless(frame: Image, model: Model, search: RadiusRange) -> Reading:
     """The pits of a frame that a person has accepted."""
-    found = find_pits(model.finder, frame, *search)
+    found = find_pits(model.finder, frame, captioned_regions(frame), *search)
     found.pits["in_focus"] = True
     whole = found.pits[usable(found.pits)]
     return Reading(
@@ -51,5 +60,5 @@ def measure_regardless(frame: Image, model: Model, search: RadiusRange) -> Readi
         oversize_pits=found.oversize,
         polarity=polarity_of(whole),
         edge_width_px=float(np.median(whole["edge_width"])) if len(whole) else None,
-        sharp_regions=np.ones(FOCUS_GRID, bool),
+        sharp_regions=~found.captioned,
     )

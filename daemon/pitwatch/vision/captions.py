@@ -1,0 +1,44 @@
+"""Scale bars and text that camera software draws on to a frame. Their noughts would pass for sharp white pits.
+
+No lens makes brightness jump from one row of pixels to the next, and drawing does.
+"""
+
+import cv2
+import numpy as np
+
+from pitwatch.geometry import region_of
+from pitwatch.records import FOCUS_GRID, Image, Mask
+
+_LEAST_JUMP = 30  # grey levels, beyond four times the steps just before and after it
+_STROKE = np.ones((1, 4), np.uint8)  # a hot pixel is no stroke
+_LEAST_PIXELS = 8
+_BORDER_PX = 4  # some cameras pad their frames
+_REACH = 0.02  # of the width: round letters show no jump, but stand near others that do
+
+
+def captioned_regions(frame: Image) -> Mask:
+    """Only the top and bottom rows of regions are searched, as captions go there."""
+    height, width = frame.shape
+    regions = np.zeros(FOCUS_GRID, bool)
+    band = height // FOCUS_GRID[0]
+    if band < 3 * _BORDER_PX:
+        return regions
+    strokes = {top: _strokes(frame[top : top + band - _BORDER_PX]) for top in (_BORDER_PX, height - band)}
+    drawn = {top: found for top, found in strokes.items() if cv2.countNonZero(found) >= _LEAST_PIXELS}
+    # Where the middle has jumps too, the pixels are coarser than the lens, and nothing can be told.
+    if not drawn or cv2.countNonZero(_strokes(frame[band + band // 4 : -band - band // 4])):
+        return regions
+    around = _REACH * width * np.array([[1 + 0.5j], [1 - 0.5j], [-1 + 0.5j], [-1 - 0.5j]])
+    for top, found in drawn.items():
+        x, y = np.reshape(cv2.findNonZero(found), (-1, 2)).T
+        regions[region_of(x + 1j * (y + top) + around, width, height, FOCUS_GRID)] = True
+    return regions
+
+
+def _strokes(rows: Image) -> Image:
+    """Nonzero along level edges that are one pixel wide."""
+    jumps = [
+        cv2.subtract(steps[1:-1], cv2.addWeighted(steps[:-2], 4, steps[2:], 4, _LEAST_JUMP))
+        for steps in (cv2.subtract(rows[1:], rows[:-1]), cv2.subtract(rows[:-1], rows[1:]))
+    ]
+    return np.asarray(cv2.erode(cv2.max(jumps[0], jumps[1]), _STROKE))
