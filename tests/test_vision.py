@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pitwatch.geometry import centres_of
 from pitwatch.records import RadiusRange, usable
 from pitwatch.simulate import Field, Focus, Microscope, Population, Surface, photograph
-from pitwatch.vision import read_frame
+from pitwatch.vision import measure_regardless, read_frame
 from pitwatch.vision.company import likely_debris
 from pitwatch.vision.sampling import highest, quantile
 from tests.made_up_pits import scatter
@@ -106,6 +106,16 @@ def test_pits_beyond_the_range_are_reported(model):
     assert not len(reading.pits)
     assert reading.oversize_pits > 20
     assert "pits.max_radius_px" in reading.reason
+
+
+@pytest.mark.parametrize("grain_px", [8, 12, 16])
+def test_orange_peel_is_not_pits(model, grain_px):
+    surface = Surface(spaced("black", 22), seed=3, roughness=0.2, grain_px=grain_px)
+    for population in surface.population, Population(cover=0):
+        field = Field(replace(surface, population=population))
+        photo = photograph(field, Microscope(1024, 768), Focus(), np.random.default_rng(0))
+        pits = measure_regardless(photo.image, model, RadiusRange()).pits
+        assert usable(pits).sum() == pytest.approx(photo.whole.sum(), abs=1)
 
 
 def test_a_dirty_chip_without_pits_is_empty(model):

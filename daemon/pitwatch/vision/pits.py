@@ -11,6 +11,7 @@ from pitwatch.vision.finder import propose
 from pitwatch.vision.network import Network
 from pitwatch.vision.outline import fit_edges, hidden_rays, trace_edges
 from pitwatch.vision.settling import settle
+from pitwatch.vision.texture import mere_texture
 
 _LEAST_CONTRAST = 0.07
 _LEAST_SUPPORT = 0.2
@@ -42,7 +43,7 @@ def find_pits(finder: Network, frame: Image, captioned: Mask, min_radius_px: flo
     pits["cut"] = clearance(centres_of(pits), *frame.shape[::-1]) < outlines.radius
 
     real = (edges.contrast >= _LEAST_CONTRAST) & (edges.support >= _LEAST_SUPPORT)
-    real &= ~look_up(captioned, outlines.centre, *frame.shape[::-1])
+    real &= ~look_up(captioned, outlines.centre, *frame.shape[::-1]) & ~mere_texture(frame, pits)
     if real.any():
         hidden = hidden_rays(outlines[real], np.zeros(real.sum(), np.float32))
         pits["overlaps"][real] = hidden.any(1)
