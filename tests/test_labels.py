@@ -123,6 +123,11 @@ def test_the_conclusion_is_plain(frames, mended, spoiled, words):
     assert words in Comparison(truth, in_use, new).conclusion()
 
 
+def test_a_test_without_the_known_mistakes_does_not_condemn_the_new_model():
+    truth = ["good"] * 20
+    assert "too little data to tell" in Comparison(truth, truth, truth, wrong_elsewhere=7).conclusion()
+
+
 def test_frequent_doubt_is_reported_for_the_model_in_use_only(tmp_path):
     prepare(tmp_path)
     db = connect(tmp_path)

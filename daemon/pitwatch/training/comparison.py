@@ -19,6 +19,7 @@ class Comparison:
     truth: list[Verdict]
     in_use: list[Verdict]
     new: list[Verdict]
+    wrong_elsewhere: int = 0  # of the labelled frames that are not held out, by the model in use
 
     def right(self, verdicts: list[Verdict]) -> int:
         return sum(said == true for said, true in zip(verdicts, self.truth, strict=True))
@@ -34,6 +35,11 @@ class Comparison:
             return "The new model is better." if mended > spoiled else "The new model is worse. Keep the one in use."
         if mended > spoiled:
             return "The new model looks better, but there is too little data to tell. Label more frames."
+        if self.wrong_elsewhere and self.in_use == self.new == self.truth:
+            return (
+                "There is too little data to tell: the held-out frames show none of the mistakes that the model in use"
+                f" makes on {self.wrong_elsewhere} of the others. Label more frames like those, from more chips."
+            )
         if len(trios) < _FEW_FRAMES:
             return "The new model is no better on these, but there is too little data to tell. Label more frames."
         return "The new model is no better. Keep the one in use."

@@ -59,7 +59,9 @@ def teach(samples: Sequence[Sample], folder: Path, settings: Settings, plan: Pla
     rng = np.random.default_rng(plan.seed)
     known, held_out, by_chip = set_aside(samples, _HELD_OUT_SHARE, 2, rng)
     learnt, checked, _ = set_aside(known, _VALIDATION_SHARE, 6, rng)
-    in_use = verdicts_of(settings.model.dir, held_out, settings)
+    said = verdicts_of(settings.model.dir, known + held_out, settings)
+    wrong_elsewhere = sum(sample.label.verdict != verdict for sample, verdict in zip(known, said, strict=False))
+    in_use = said[len(known) :]
 
     count, aside = (max(int(frames * plan.effort), 16) for frames in (_SIMULATED, _SIMULATED_ASIDE))
     log.info("simulating", frames=count + 2 * aside)
@@ -77,7 +79,7 @@ def teach(samples: Sequence[Sample], folder: Path, settings: Settings, plan: Pla
     build.save("classifier", folder, best.model, calibration, unseen, record | {"shape": asdict(best.shape)})
 
     comparison = Comparison(
-        [sample.label.verdict for sample in held_out], in_use, verdicts_of(folder, held_out, settings)
+        [sample.label.verdict for sample in held_out], in_use, verdicts_of(folder, held_out, settings), wrong_elsewhere
     )
     before, after = (
         build.score_int8("classifier", model.classifier, unseen)["accuracy"] for model in (shipped, load_model(folder))
