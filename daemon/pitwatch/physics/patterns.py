@@ -6,7 +6,7 @@ shift, are worth comparing in full; the others are never looked at, so a large c
 
 import numpy as np
 
-from pitwatch.geometry import close_pairs, expand_ranges
+from pitwatch.geometry import close_pairs, expand_ranges, within_reach
 from pitwatch.records import Indices, Points, Table
 
 _NEIGHBOURS = 6
@@ -50,14 +50,16 @@ class PatternIndex:
         found_frames, found_shifts = [], []
         for table, keys in ((self._long, self._long_cells), (self._short, self._short["cell"].copy())):
             probe, row = expand_ranges(np.searchsorted(keys, cells), np.searchsorted(keys, cells, "right"))
-            hits, own = table[row], probe % max(len(steps), 1)
-            alike = np.abs(hits["step"] - steps[own]) < _STEP_TOLERANCE_PX
-            found_frames.append(hits["frame"][alike])
-            found_shifts.append((hits["start"] + hits["step"] / 2 - starts[own] - steps[own] / 2)[alike])
+            found, own = table[row], probe % max(len(steps), 1)
+            alike = np.abs(found["step"] - steps[own]) < _STEP_TOLERANCE_PX
+            found_frames.append(found["frame"][alike])
+            found_shifts.append((found["start"] + found["step"] / 2 - starts[own] - steps[own] / 2)[alike])
         frames, shifts = np.concatenate(found_frames), np.concatenate(found_shifts)
 
-        voter, _ = close_pairs(shifts + frames * 1e5, _SHIFT_TOLERANCE_PX)
-        votes = np.bincount(voter, minlength=len(frames)) + 1
+        # A true match gives hundreds of votes within a pixel, which are pooled before they are paired.
+        places, place_of_hit, hits = np.unique(shifts.round() + frames * 1e5, return_inverse=True, return_counts=True)
+        voter, fellow = within_reach(places, places, _SHIFT_TOLERANCE_PX)
+        votes = np.bincount(voter, hits[fellow], len(places))[place_of_hit]
         order = np.lexsort((np.abs(shifts), -votes))
         # Among many alike steps, two agree on a shift by chance.
         _, frame_of_hit, hits_by_frame = np.unique(frames, return_inverse=True, return_counts=True)

@@ -128,7 +128,7 @@ def finder_example(seed: tuple[int, ...]) -> tuple[Image, Floats]:
         microscope = replace(microscope, level=min(microscope.level, 220))
     steps = np.clip(rng.normal(0, rng.choice([0.7, 1.2, 2])), -4, 4) * min(1, population.radius_px / 14)
     photo = photograph(Field(surface), microscope, Focus(steps), rng)
-    return flatten(photo.image)[..., None], _cell_targets(photo.pits).astype(np.float16)
+    return flatten(halve(photo.image))[..., None], _cell_targets(photo.pits).astype(np.float16)
 
 
 def vary_finder_example(image: Image, target: Floats, rng: Generator) -> tuple[Image, Floats]:

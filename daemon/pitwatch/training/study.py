@@ -12,11 +12,11 @@ from pitwatch.training.examples import drawing_processes
 from pitwatch.training.labels import Label, LabelError
 from pitwatch.training.variants import class_of, variants
 from pitwatch.vision import load_model
-from pitwatch.vision.captions import captioned_regions
 from pitwatch.vision.edges import EdgeSurvey, survey_edges
 from pitwatch.vision.focus import FocusLimit
 from pitwatch.vision.judging import judge
 from pitwatch.vision.pits import Found, find_pits
+from pitwatch.vision.prepared import Prepared
 
 _VARIANTS_IN_ALL, _MOST_VARIANTS = 1200, 12
 _shipped_model = functools.cache(load_model)
@@ -82,9 +82,9 @@ def _study(label: Label, search: RadiusRange, count: int, seed: tuple[int, int])
         if label.page in (None, page):
             evidence = None
             if class_of(label.verdict) == "clear":
-                captioned, size = captioned_regions(frame), (frame.shape[1], frame.shape[0])
-                found = find_pits(_shipped_model().finder, frame, captioned, *search)
-                evidence = Evidence(survey_edges(frame, captioned), found, size, search.max_radius_px)
+                prepared = Prepared.of(frame)
+                found = find_pits(_shipped_model().finder, prepared, *search)
+                evidence = Evidence(survey_edges(prepared), found, prepared.size, search.max_radius_px)
             samples.append(
                 Sample(label, page, hash_of(frame.tobytes()), variants(frame, label.verdict, count, rng), evidence)
             )

@@ -24,21 +24,23 @@ def captioned_regions(frame: Image) -> Mask:
     if band < 3 * _BORDER_PX:
         return regions
     strokes = {top: _strokes(frame[top : top + band - _BORDER_PX]) for top in (_BORDER_PX, height - band)}
-    drawn = {top: found for top, found in strokes.items() if cv2.countNonZero(found) >= _LEAST_PIXELS}
+    drawn = {top: found for top, found in strokes.items() if np.count_nonzero(found) >= _LEAST_PIXELS}
     # Where the middle has jumps too, the pixels are coarser than the lens, and nothing can be told.
-    if not drawn or cv2.countNonZero(_strokes(frame[band + band // 4 : -band - band // 4])):
+    if not drawn or _strokes(frame[band + band // 4 : -band - band // 4]).any():
         return regions
     around = _REACH * width * np.array([[1 + 0.5j], [1 - 0.5j], [-1 + 0.5j], [-1 - 0.5j]])
     for top, found in drawn.items():
-        x, y = np.reshape(cv2.findNonZero(found), (-1, 2)).T
+        y, x = np.divmod(np.flatnonzero(found), width)
         regions[region_of(x + 1j * (y + top) + around, width, height, FOCUS_GRID)] = True
     return regions
 
 
-def _strokes(rows: Image) -> Image:
-    """Nonzero along level edges that are one pixel wide."""
-    jumps = [
-        cv2.subtract(steps[1:-1], cv2.addWeighted(steps[:-2], 4, steps[2:], 4, _LEAST_JUMP))
-        for steps in (cv2.subtract(rows[1:], rows[:-1]), cv2.subtract(rows[:-1], rows[1:]))
-    ]
-    return np.asarray(cv2.erode(cv2.max(jumps[0], jumps[1]), _STROKE))
+def _strokes(rows: Image) -> Mask:
+    """True along level edges that are one pixel wide."""
+    jumps = []
+    for steps in cv2.subtract(rows[1:], rows[:-1]), cv2.subtract(rows[:-1], rows[1:]):
+        beside = cv2.add(steps[:-2], steps[2:])
+        for _ in range(2):  # far quicker than multiplying by four
+            cv2.add(beside, beside, beside)
+        jumps.append(cv2.subtract(steps[1:-1], beside, beside))
+    return np.asarray(cv2.erode(cv2.max(jumps[0], jumps[1]), _STROKE) > _LEAST_JUMP)

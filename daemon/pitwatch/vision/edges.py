@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from pitwatch.records import Floats, Image, Mask, Points
-from pitwatch.vision.sampling import CLIPPED_LEVEL, edge_width, halve, highest, pick, quantile, sample_lines
+from pitwatch.records import Floats, Image, Points
+from pitwatch.vision.prepared import Prepared
+from pitwatch.vision.sampling import CLIPPED_LEVEL, edge_width, highest, pick, quantile, sample_lines
 
 _SHRINK = 4
 _BLOCK = 6  # one edge is taken from each block of so many shrunken pixels a side
@@ -29,17 +30,17 @@ class EdgeSurvey:
     narrowing: float  # 1, unless overexposure has cut the edges down so that they look narrower than they are
 
 
-def survey_edges(frame: Image, captioned: Mask) -> EdgeSurvey | None:
+def survey_edges(frame: Prepared) -> EdgeSurvey | None:
     """None if nothing outside the captioned regions stands out of the noise."""
-    rows, columns = (size // (_SHRINK * _BLOCK) for size in frame.shape)
+    rows, columns = (size // (_SHRINK * _BLOCK) for size in frame.full.shape)
     if not rows or not columns:
         return None
-    small = halve(halve(frame[: rows * _SHRINK * _BLOCK, : columns * _SHRINK * _BLOCK]))
+    small = frame.quarter[: rows * _BLOCK, : columns * _BLOCK]
     dx, dy = (np.asarray(cv2.Sobel(small, cv2.CV_32F, *order), np.float32) for order in ((1, 0), (0, 1)))
     strength = np.asarray(cv2.magnitude(dx, dy), np.float32)
     noise = quantile(strength[::5, ::5], 0.2)
-    if captioned.any():
-        hidden = cv2.resize(captioned.view(np.uint8), small.shape[::-1], interpolation=cv2.INTER_NEAREST) > 0
+    if frame.captioned.any():
+        hidden = cv2.resize(frame.captioned.view(np.uint8), small.shape[::-1], interpolation=cv2.INTER_NEAREST) > 0
         dx[hidden] = dy[hidden] = strength[hidden] = 0
     blocks = strength.reshape(rows, _BLOCK, columns, _BLOCK).swapaxes(1, 2).reshape(rows * columns, -1)
     best = blocks.argmax(1)
@@ -53,12 +54,12 @@ def survey_edges(frame: Image, captioned: Mask) -> EdgeSurvey | None:
     uphill = (dx[y, x] + 1j * dy[y, x]) / strength[y, x]
     places = (x + 1j * y + 0.5 + 0.5j) * _SHRINK - 0.5 - 0.5j
     # Shrunken, a white pit's gradual inner slope can outdo its sharp outer edge. Turn to whichever is truly steeper.
-    profiles = _profiles(frame, places, uphill)
+    profiles = _profiles(frame.full, places, uphill)
     slopes = profiles[2:] - profiles[:-2]
     # The edge that was aimed at is preferred, so that noise does not choose.
     steepest = highest(np.abs(slopes) + _AIMED_AT)
     places = places + uphill * np.where(np.abs(_PROFILE_PX[steepest + 1]) > 4, _PROFILE_PX[steepest + 1], 0)
-    profiles = _profiles(frame, places, np.where(pick(slopes, steepest) < 0, -uphill, uphill))
+    profiles = _profiles(frame.full, places, np.where(pick(slopes, steepest) < 0, -uphill, uphill))
     middle = len(_PROFILE_PX) // 2
     slope = (profiles[middle - 3 : middle + 6] - profiles[middle - 5 : middle + 4]).max(0) / 2
     top = profiles[middle:].max(0)

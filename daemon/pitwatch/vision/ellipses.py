@@ -38,10 +38,16 @@ class Ellipses:
 
     def warp(self, points: Points, sign: int = 1) -> Points:
         """Stretch points (a row for each ellipse) as a circle is stretched into that ellipse; -1 undoes it."""
-        amount = np.maximum(np.abs(self.stretch), 1e-6)[:, None]
-        return np.asarray(
-            np.cosh(amount) * points + sign * np.sinh(amount) / amount * self.stretch[:, None] * points.conj()
-        )
+        direct, mirrored = self._factors()
+        return np.asarray(direct[:, None] * points + sign * mirrored[:, None] * points.conj())
+
+    def spokes(self, directions: Points) -> Points:
+        """`warp` for one row of points that all ellipses share."""
+        return np.stack(self._factors(), 1) @ np.array([directions, directions.conj()])
+
+    def _factors(self) -> tuple[Floats, Points]:
+        amount = np.maximum(np.abs(self.stretch), 1e-6)
+        return np.cosh(amount), np.sinh(amount) / amount * self.stretch
 
     def distance_outside(self, points: Points) -> Floats:
         """About how far points (a row for each ellipse) lie outside the outline; negative inside."""

@@ -9,6 +9,7 @@ from pitwatch.geometry import close_pairs
 from pitwatch.records import Floats, Image, Indices, Mask
 from pitwatch.vision.ellipses import Ellipses
 from pitwatch.vision.network import Network
+from pitwatch.vision.prepared import Prepared
 from pitwatch.vision.sampling import halve
 
 CELL_PX = 8
@@ -22,9 +23,8 @@ _SHRINK_FOR_LARGE = 3
 _SIZE_MULTIPLE = 16
 
 
-def flatten(frame: Image) -> Image:
-    """The finder's input: half size, and divided by the illumination."""
-    half = halve(frame)
+def flatten(half: Image) -> Image:
+    """The finder's input: a frame at half size, divided by its illumination."""
     pad_bottom, pad_right = (-size % _SIZE_MULTIPLE for size in half.shape)
     half = np.asarray(cv2.copyMakeBorder(half, 0, pad_bottom, 0, pad_right, cv2.BORDER_REPLICATE))
     coarse = cv2.dilate(halve(halve(halve(half))), np.ones((3, 3)))
@@ -35,13 +35,13 @@ def flatten(frame: Image) -> Image:
     return np.asarray(cv2.divide(half, light, scale=160))
 
 
-def propose(network: Network, frame: Image, max_radius_px: float) -> tuple[Ellipses, Floats]:
+def propose(network: Network, frame: Prepared, max_radius_px: float) -> tuple[Ellipses, Floats]:
     """Rough outlines of the pits, and the score of each."""
-    outlines, scores = _read_cells(network(flatten(frame)))
-    if max_radius_px > LARGEST_RADIUS_PX and min(frame.shape) > 2 * LARGEST_RADIUS_PX:
+    outlines, scores = _read_cells(network(flatten(frame.half)))
+    if max_radius_px > LARGEST_RADIUS_PX and min(frame.size) > 2 * LARGEST_RADIUS_PX:
         shrink = 1 / _SHRINK_FOR_LARGE
-        small = cv2.resize(frame, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
-        large, large_scores = _read_cells(network(flatten(np.asarray(small))))
+        small = cv2.resize(frame.full, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+        large, large_scores = _read_cells(network(flatten(halve(np.asarray(small)))))
         large = large.magnified(_SHRINK_FOR_LARGE)
         wanted = large.radius > 0.85 * LARGEST_RADIUS_PX
         large, large_scores = large[wanted], large_scores[wanted]

@@ -53,20 +53,20 @@ class Trace:
 
 def trace_edges(frame: Image, proposals: Ellipses) -> Trace:
     """Search widely, as proposals are rough. They may also be duplicates, so only a deep overlap hides an edge."""
-    visible = _visible_rays(frame, proposals, -0.12 * proposals.radius)
-    trace = _trace(frame, proposals, visible)
+    rim, rays = _rim_and_rays(proposals)
+    visible = _visible_rays(frame, proposals, rim, -0.12 * proposals.radius)
+    trace = _trace(frame, proposals, rim, rays, visible)
     # These take a second look to reach their ends. One with a hidden end would grow without check.
     long = (np.abs(trace.outlines.stretch) > _LONG) & (visible.mean(1) > _MOSTLY)
     if long.any():
-        again = _trace(frame, trace.outlines[long], visible[long])
+        again = _trace(frame, trace.outlines[long], *_rim_and_rays(trace.outlines[long]), visible[long])
         trace.outlines[long], trace.fit_error_px[long] = again.outlines, again.fit_error_px
         trace.points[long], trace.trust[long] = again.points, again.trust
     return trace
 
 
-def _trace(frame: Image, proposals: Ellipses, visible: Mask) -> Trace:
+def _trace(frame: Image, proposals: Ellipses, rim: Points, rays: Points, visible: Mask) -> Trace:
     reach = (2 + 0.17 * proposals.radius)[:, None]
-    rim, rays = _rim(proposals), proposals.warp(_TURN)
     offsets, steepness = _steepest(sample_lines(frame, rim, rays * reach, _SEARCH), spread=5.5)
     offsets *= reach * (_SEARCH[1] - _SEARCH[0])
     trust = _trust(steepness, visible)
@@ -79,9 +79,9 @@ def weighted_rms(values: Floats, weights: Floats | Mask) -> Floats:
 
 
 def fit_edges(frame: Image, rough: Ellipses) -> Edges:
-    rim = _rim(rough)
-    visible = _visible_rays(frame, rough, np.full_like(rough.radius, _CLEARANCE_PX))
-    profiles = sample_lines(frame, rim, rough.warp(_TURN), _PROFILE_PX)
+    rim, rays = _rim_and_rays(rough)
+    visible = _visible_rays(frame, rough, rim, np.full_like(rough.radius, _CLEARANCE_PX))
+    profiles = sample_lines(frame, rim, rays, _PROFILE_PX)
     offsets, steepness = _steepest(profiles[_NEAR_EDGE], spread=3)
     fitted, weights, misses = _adjust(rough, offsets, _trust(steepness, visible))
 
@@ -130,8 +130,9 @@ def _blur_shift(slopes: Floats, steepest: Floats, width_px: Floats, halo: Floats
     return np.asarray(np.clip((0.11 * lopsided + 0.22 * halo) * width_px - blur_variance / (2 * radius_px), -0.8, 0.8))
 
 
-def _rim(outlines: Ellipses) -> Points:
-    return outlines.centre[:, None] + outlines.radius[:, None] * outlines.warp(_TURN)
+def _rim_and_rays(outlines: Ellipses) -> tuple[Points, Points]:
+    rays = outlines.spokes(_TURN)
+    return outlines.centre[:, None] + outlines.radius[:, None] * rays, rays
 
 
 def hidden_rays(outlines: Ellipses, margin_px: Floats, rank: Floats | None = None) -> Mask:
@@ -142,14 +143,15 @@ def hidden_rays(outlines: Ellipses, margin_px: Floats, rank: Floats | None = Non
     if rank is not None:
         near &= rank[other] > rank[pit]
     pit, other = pit[near], other[near]
-    pair, ray = np.nonzero(outlines[other].distance_outside(_rim(outlines[pit])) < margin_px[pit, None])
+    rim, _ = _rim_and_rays(outlines[pit])
+    pair, ray = np.nonzero(outlines[other].distance_outside(rim) < margin_px[pit, None])
     hidden = np.zeros((len(outlines), _RAYS), bool)
     hidden[pit[pair], ray] = True
     return hidden
 
 
-def _visible_rays(frame: Image, outlines: Ellipses, margin_px: Floats) -> Mask:
-    return (clearance(_rim(outlines), *frame.shape[::-1]) > 1.5) & ~hidden_rays(outlines, margin_px)
+def _visible_rays(frame: Image, outlines: Ellipses, rim: Points, margin_px: Floats) -> Mask:
+    return (clearance(rim, *frame.shape[::-1]) > 1.5) & ~hidden_rays(outlines, margin_px)
 
 
 def _steepest(profiles: Floats, spread: float) -> tuple[Floats, Floats]:
@@ -172,8 +174,8 @@ def _adjust(outlines: Ellipses, offsets_px: Floats, trust: Floats) -> tuple[Elli
     misses = offsets_px
     for looseness in (4, 1.5, 1):
         weights = trust / (1 + np.square(np.square(misses / (looseness * tolerance))))
-        normal = (weights @ _MODE_PRODUCTS).reshape(-1, 5, 5) + _PRIOR
-        change = np.linalg.solve(normal, ((weights * offsets_px) @ _MODES)[..., None])[..., 0]
+        normal = (_MODE_PRODUCTS.T @ weights.T).reshape(5, 5, -1) + _PRIOR[..., None]
+        change = _solve(normal, _MODES.T @ (weights * offsets_px).T).T
         misses = offsets_px - change @ _MODES.T
     moved = Ellipses(
         outlines.centre + outlines.warp(change[:, 1:2] + 1j * change[:, 2:3])[:, 0],
@@ -181,3 +183,13 @@ def _adjust(outlines: Ellipses, offsets_px: Floats, trust: Floats) -> tuple[Elli
         outlines.stretch + (change[:, 3] + 1j * change[:, 4]) / outlines.radius,
     )
     return moved, weights, misses
+
+
+def _solve(normal: Floats, right: Floats) -> Floats:
+    """Gauss-Jordan on positive definite systems along the last axis. `linalg.solve` takes them one by one."""
+    rows = np.concatenate([normal, right[:, None]], 1)
+    for index in range(len(rows)):
+        pivot = rows[index] / rows[index, index]
+        rows -= rows[:, index, None] * pivot
+        rows[index] = pivot
+    return rows[:, -1]

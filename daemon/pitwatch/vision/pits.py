@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from pitwatch.geometry import centres_of, clearance, look_up
-from pitwatch.records import PIT, Image, Mask, Table
+from pitwatch.records import PIT, Mask, Table
 from pitwatch.vision.company import likely_debris
 from pitwatch.vision.finder import propose
 from pitwatch.vision.network import Network
 from pitwatch.vision.outline import fit_edges, hidden_rays, trace_edges
+from pitwatch.vision.prepared import Prepared
 from pitwatch.vision.settling import settle
 from pitwatch.vision.texture import mere_texture
 
@@ -26,13 +27,13 @@ class Found:
     smear: float = 0  # of pits that stand alone: 0 if equally sharp all round, about 0.5 when moving
 
 
-def find_pits(finder: Network, frame: Image, captioned: Mask, min_radius_px: float, max_radius_px: float) -> Found:
+def find_pits(finder: Network, frame: Prepared, min_radius_px: float, max_radius_px: float) -> Found:
     proposals, scores = propose(finder, frame, max_radius_px)
     if len(proposals):
-        proposals, scores = settle(trace_edges(frame, proposals), scores)
+        proposals, scores = settle(trace_edges(frame.full, proposals), scores)
     if not len(proposals):
-        return Found(np.zeros(0, PIT), captioned)
-    edges = fit_edges(frame, proposals)
+        return Found(np.zeros(0, PIT), frame.captioned)
+    edges = fit_edges(frame.full, proposals)
     outlines = edges.outlines
     pits = np.zeros(len(outlines), PIT)
     pits["x"], pits["y"], pits["radius"] = outlines.centre.real, outlines.centre.imag, outlines.radius
@@ -40,10 +41,10 @@ def find_pits(finder: Network, frame: Image, captioned: Mask, min_radius_px: flo
     pits["angle_deg"] = np.degrees(np.angle(outlines.stretch)) / 2 % 180
     pits["contrast"], pits["edge_width"], pits["fit_error"] = edges.contrast, edges.width_px, edges.fit_error_px
     pits["score"], pits["white"] = scores, edges.white
-    pits["cut"] = clearance(centres_of(pits), *frame.shape[::-1]) < outlines.radius
+    pits["cut"] = clearance(centres_of(pits), *frame.size) < outlines.radius
 
     real = (edges.contrast >= _LEAST_CONTRAST) & (edges.support >= _LEAST_SUPPORT)
-    real &= ~look_up(captioned, outlines.centre, *frame.shape[::-1]) & ~mere_texture(frame, pits)
+    real &= ~look_up(frame.captioned, outlines.centre, *frame.size) & ~mere_texture(frame.quarter, pits)
     if real.any():
         hidden = hidden_rays(outlines[real], np.zeros(real.sum(), np.float32))
         pits["overlaps"][real] = hidden.any(1)
@@ -53,4 +54,4 @@ def find_pits(finder: Network, frame: Image, captioned: Mask, min_radius_px: flo
     kept = real & ~oversize & (outlines.radius >= min_radius_px - _RANGE_SLACK_PX)
     alone = kept & (edges.visible > 0.9)
     smear = float(abs(edges.smear[alone].mean())) if alone.sum() >= 3 else 0
-    return Found(pits[kept], captioned, int(oversize.sum()), smear)
+    return Found(pits[kept], frame.captioned, int(oversize.sum()), smear)

@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 
 from pitwatch.records import Image, RadiusRange, Reading, Verdict, usable
-from pitwatch.vision.captions import captioned_regions
 from pitwatch.vision.classifier import classify
 from pitwatch.vision.edges import survey_edges
 from pitwatch.vision.judging import judge, polarity_of
 from pitwatch.vision.model import Model
 from pitwatch.vision.pits import find_pits
+from pitwatch.vision.prepared import Prepared
 
 _OBSTACLE_REASONS = {
     Verdict.MARK: "Engraved characters or code dots are in view.",
@@ -30,9 +30,9 @@ def read_frame(frame: Image, model: Model, search: RadiusRange) -> Reading:
     clear = scores["clear"] >= 0.5
     # No sharp line parts dense from crowded, so in doubt the pits themselves decide.
     if clear or (obstacle is Verdict.CROWDED and scores[obstacle] < _SURELY_CROWDED):
-        captioned = captioned_regions(frame)
-        find = partial(find_pits, model.finder, frame, captioned, *search)
-        judged = judge(survey_edges(frame, captioned), find, (width, height), model.focus_limit, search.max_radius_px)
+        prepared = Prepared.of(frame)
+        find = partial(find_pits, model.finder, prepared, *search)
+        judged = judge(survey_edges(prepared), find, prepared.size, model.focus_limit, search.max_radius_px)
         if clear or _disproves_crowding(judged):
             reading = replace(judged, confidence=judged.confidence * max(scores["clear"], 0.5))
     return replace(reading, width=width, height=height, scores=scores)
@@ -47,7 +47,7 @@ def _disproves_crowding(judged: Reading) -> bool:
 
 def measure_regardless(frame: Image, model: Model, search: RadiusRange) -> Reading:
     """The pits of a frame that a person has accepted."""
-    found = find_pits(model.finder, frame, captioned_regions(frame), *search)
+    found = find_pits(model.finder, Prepared.of(frame), *search)
     found.pits["in_focus"] = True
     whole = found.pits[usable(found.pits)]
     return Reading(

@@ -49,14 +49,19 @@ def quantile(values: Floats | Image, share: float) -> float:
 
 def pick(curves: Floats, index: Indices) -> Floats:
     """One sample of each curve."""
-    return curves.take(index * index.size + np.arange(index.size).reshape(index.shape))
+    return curves.take(_flat(index))
+
+
+def _flat(index: Indices) -> Indices:
+    return index * index.size + np.arange(index.size, dtype=index.dtype).reshape(index.shape)
 
 
 def peak_near(curves: Floats, index: Indices) -> tuple[Floats, Floats]:
     """Position and height of a bell through the three samples about `index`."""
     index = index.clip(1, len(curves) - 2)
-    height = np.maximum(pick(curves, index), 1e-3)
-    before, after = (np.log((pick(curves, index + side) / height).clip(0.05, 1)) for side in (-1, 1))
+    at = _flat(index).astype(np.intp)
+    height = np.maximum(curves.take(at), 1e-3)
+    before, after = (np.log((curves.take(at + side * at.size) / height).clip(0.05, 1)) for side in (-1, 1))
     shift = 0.5 * (before - after) / np.minimum(before + after, -1e-6)
     return index.astype(np.float32) + shift, height * np.exp(0.25 * (after - before) * shift)
 
