@@ -14,6 +14,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import httpx
 import pytest
 
+from pitwatch.store import connect
+
 COMMAND = [sys.executable, "-m", "pitwatch"]
 QUICK = {
     "capture__settle_seconds": 0.2,
@@ -68,6 +70,11 @@ class Service:
         self.url = re.search(r'"page": "(.*?)/"', self.log)[1]
         self.http = httpx.Client(base_url=self.url, trust_env=False, timeout=60)
         return self
+
+    def unsummed_chips(self):
+        """From the database, since asking the API would sum them up."""
+        with contextlib.closing(connect(self.state)) as db:
+            return db.execute("SELECT count(*) FROM chips WHERE summary IS NULL").fetchone()[0]
 
     def stop(self, kill=False):
         if self.process:

@@ -51,6 +51,13 @@ def test_a_field_seen_again_counts_once_from_its_sharpest_view(service):
     assert [view["id"] for view in softer["sharper_views"]] == [sharper["id"]]
 
 
+def test_an_archive_is_summed_up_before_anyone_asks(service):
+    for chip in range(3):
+        save_burst(service.capture / f"c{chip}", 10 * chip, good=4)
+    service.start().expect(good=12)
+    eventually(lambda: not service.unsummed_chips())
+
+
 def test_pauses_separate_bursts_and_files_already_there_are_one(service):
     save_burst(service.capture / "c", good=2)
     service.start().expect(good=2)

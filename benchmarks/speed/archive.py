@@ -62,9 +62,8 @@ def run(inputs, scratch):
     _fill(service)
     try:
         service.start(**DEFAULTS | {"burst__quiet_seconds": 1})
-        summing = seconds(lambda: service.http.get("/api/chips", timeout=None))
-        print(f"summing up every chip, as after a change of cuts: {summing:.1f} s")
-        eventually(lambda: service.bursts("series14/chip10")[-1]["ended"], 300)
+        summing = seconds(lambda: eventually(lambda: not service.unsummed_chips(), 900))
+        print(f"ending every burst and summing up every chip, unasked: {summing:.0f} s")
         service.stop()
         print(f"restart to healthy: {seconds(lambda: service.start(**DEFAULTS).get('/healthz')):.1f} s")
         for path in (

@@ -21,6 +21,7 @@ from pitwatch.service.health import Health
 from pitwatch.service.intake import Intake
 from pitwatch.service.metrics import Metrics
 from pitwatch.service.state import claim_state
+from pitwatch.service.summing import summing_ahead
 from pitwatch.settings import Settings, SettingsError
 from pitwatch.store import alerts, connect, frames, get_meta, set_meta, transaction
 from pitwatch.web import Backend, Pulse
@@ -89,7 +90,7 @@ class Daemon:
         self._stack.callback(self._courier.stop)
         self._watcher.start()
         self._work_until(time.monotonic())
-        with web_server(backend) as url:
+        with web_server(backend) as url, summing_ahead(self.settings.state.dir, self.summaries):
             self._courier.start()
             log.info("watching", folder=str(self._folder.root), page=url, model=self._pool.model_version)
             systemd.notify("READY=1")

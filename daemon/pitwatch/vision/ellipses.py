@@ -43,7 +43,7 @@ class Ellipses:
 
     def spokes(self, directions: Points) -> Points:
         """`warp` for one row of points that all ellipses share."""
-        return np.stack(self._factors(), 1) @ np.array([directions, directions.conj()])
+        return np.asarray(np.stack(self._factors(), 1) @ np.array([directions, directions.conj()]))
 
     def _factors(self) -> tuple[Floats, Points]:
         amount = np.maximum(np.abs(self.stretch), 1e-6)
