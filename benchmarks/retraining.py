@@ -50,7 +50,7 @@ def draw_chip(look, index, folder):
     cv2.setNumThreads(1)
     chip, finish = standard_chip(index), lambda image: image
     if look:
-        chip = random_chip((2029, index), frames=20)
+        chip = random_chip((2030, index), frames=20)
         chip, finish = LOOKS[look](replace(chip, microscope=Microscope(*SIZE, level=180, noise=2.5, seed=7)))
     rng = np.random.default_rng(index)
     for number, shot in enumerate(chip.plan_burst(1)):

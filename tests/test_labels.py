@@ -120,12 +120,12 @@ def test_the_focus_limit_moves_only_as_far_as_the_labels_need(tmp_path, model, s
 def test_the_conclusion_is_plain(frames, mended, spoiled, words):
     truth = ["good"] * frames
     in_use, new = ["dark"] * mended + truth[mended:], truth[spoiled:] + ["dark"] * spoiled
-    assert words in Comparison(truth, in_use, new).conclusion()
+    assert words in Comparison(truth, in_use, new).conclusion(gain_on_learnt=0)
 
 
 def test_a_test_without_the_known_mistakes_does_not_condemn_the_new_model():
     truth = ["good"] * 20
-    assert "too little data to tell" in Comparison(truth, truth, truth, wrong_elsewhere=7).conclusion()
+    assert "too little data to tell" in Comparison(truth, truth, truth).conclusion(gain_on_learnt=7)
 
 
 def test_frequent_doubt_is_reported_for_the_model_in_use_only(tmp_path):

@@ -83,12 +83,14 @@ def test_a_deeper_and_wider_network_starts_from_what_the_shipped_one_knows():
 
 
 @needs_extra
-def test_too_few_frames_and_a_folder_in_use_are_refused(tmp_path):
+def test_too_few_frames_a_folder_in_use_and_a_missing_model_are_refused(tmp_path):
     save(tmp_path / "labelled/good/1.png", picture())
     run = pitwatch("train", tmp_path / "labelled", "--out", tmp_path / "model")
     assert (run.returncode, "too little data" in run.stderr, (tmp_path / "model").exists()) == (2, True, False)
     run = pitwatch("train", tmp_path / "labelled", "--out", tmp_path / "labelled")
     assert (run.returncode, "is not empty" in run.stderr) == (2, True)
+    run = pitwatch("train", tmp_path / "labelled", "--out", tmp_path / "model", "--model", tmp_path / "gone")
+    assert (run.returncode, "gone cannot be used" in run.stderr) == (2, True)
 
 
 def test_without_the_extra_the_install_command_is_given(tmp_path):

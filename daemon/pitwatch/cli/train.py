@@ -47,11 +47,13 @@ def train(
         from pitwatch.settings import load_settings
         from pitwatch.training.labels import LabelError
         from pitwatch.training.study import study
+        from pitwatch.vision import ModelError, load_model
 
         settings = load_settings(config, state=state, model=model)
         if out.exists() and (not out.is_dir() or any(out.iterdir())):
             fail(f"{out} is not empty. Name a new folder, so that you can go back to the model in use.")
         try:
+            load_model(settings.model.dir)  # a damaged one is refused before the long part
             labels = _labels(labelled_dir, settings)
             structlog.get_logger().info("reading", files=len(labels))
             samples, left_out = study(labels, settings.pits.radii, seed, effort)
@@ -68,7 +70,7 @@ def train(
                 out.mkdir(exist_ok=True)
                 for file in unfinished.iterdir():
                     file.replace(out / file.name)
-        except LabelError as error:
+        except (LabelError, ModelError) as error:
             fail(str(error))
     typer.echo("\n".join(findings))
     typer.echo(f"The model and its report (CARD.md) are in {out}. To use it, add --model or set model.dir.")

@@ -1,4 +1,4 @@
-"""The new model beside the one in use, on frames that the new one has not seen."""
+"""The new model beside the one in use, on labelled frames."""
 
 import math
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ from pitwatch.training.study import Sample
 
 _CHANCE_ALLOWED = 0.05
 _FEW_FRAMES = 15
+_TELLING_GAIN = 2
 
 
 @dataclass(frozen=True)
@@ -19,12 +20,16 @@ class Comparison:
     truth: list[Verdict]
     in_use: list[Verdict]
     new: list[Verdict]
-    wrong_elsewhere: int = 0  # of the labelled frames that are not held out, by the model in use
+
+    @classmethod
+    def on(cls, samples: Sequence[Sample], new_model: Path, settings: Settings) -> "Comparison":
+        in_use, new = (_verdicts_of(model, samples, settings) for model in (settings.model.dir, new_model))
+        return cls([sample.label.verdict for sample in samples], in_use, new)
 
     def right(self, verdicts: list[Verdict]) -> int:
         return sum(said == true for said, true in zip(verdicts, self.truth, strict=True))
 
-    def conclusion(self) -> str:
+    def conclusion(self, gain_on_learnt: int) -> str:
         """By a sign test on the frames that only one of the two gets right."""
         trios = list(zip(self.truth, self.in_use, self.new, strict=True))
         mended = sum(old != true == new for true, old, new in trios)
@@ -35,17 +40,17 @@ class Comparison:
             return "The new model is better." if mended > spoiled else "The new model is worse. Keep the one in use."
         if mended > spoiled:
             return "The new model looks better, but there is too little data to tell. Label more frames."
-        if self.wrong_elsewhere and self.in_use == self.new == self.truth:
+        if gain_on_learnt >= _TELLING_GAIN:  # one held-out chip may simply lack the trouble
             return (
-                "There is too little data to tell: the held-out frames show none of the mistakes that the model in use"
-                f" makes on {self.wrong_elsewhere} of the others. Label more frames like those, from more chips."
+                f"There is too little data to tell: the new model gets {gain_on_learnt} more of the frames that it"
+                " learnt from right, but no more of the held-out ones. Label frames from more chips."
             )
         if len(trios) < _FEW_FRAMES:
             return "The new model is no better on these, but there is too little data to tell. Label more frames."
         return "The new model is no better. Keep the one in use."
 
 
-def verdicts_of(model: Path | None, samples: Sequence[Sample], settings: Settings) -> list[Verdict]:
+def _verdicts_of(model: Path | None, samples: Sequence[Sample], settings: Settings) -> list[Verdict]:
     """From the daemon's own workers, and so from the int8 model and the files themselves."""
     with WorkerPool(settings.model_copy(update={"model": ModelSettings(dir=model)})) as pool:
         answers = {file: pool.submit(AnalyseFile(file)) for file in {sample.label.file for sample in samples}}

@@ -15,7 +15,7 @@ from pitwatch.records import Image
 from pitwatch.settings import Settings
 from pitwatch.training import build
 from pitwatch.training.card import write_card
-from pitwatch.training.comparison import Comparison, verdicts_of
+from pitwatch.training.comparison import Comparison
 from pitwatch.training.examples import Examples, classifier_example, simulate, vary_classifier_example
 from pitwatch.training.figures import write_figures
 from pitwatch.training.fit import Check, best_of, classifier_loss, fit
@@ -59,9 +59,6 @@ def teach(samples: Sequence[Sample], folder: Path, settings: Settings, plan: Pla
     rng = np.random.default_rng(plan.seed)
     known, held_out, by_chip = set_aside(samples, _HELD_OUT_SHARE, 2, rng)
     learnt, checked, _ = set_aside(known, _VALIDATION_SHARE, 6, rng)
-    said = verdicts_of(settings.model.dir, known + held_out, settings)
-    wrong_elsewhere = sum(sample.label.verdict != verdict for sample, verdict in zip(known, said, strict=False))
-    in_use = said[len(known) :]
 
     count, aside = (max(int(frames * plan.effort), 16) for frames in (_SIMULATED, _SIMULATED_ASIDE))
     log.info("simulating", frames=count + 2 * aside)
@@ -78,9 +75,7 @@ def teach(samples: Sequence[Sample], folder: Path, settings: Settings, plan: Pla
     calibration = training.images[rng.permutation(len(training))[:300]]
     build.save("classifier", folder, best.model, calibration, unseen, record | {"shape": asdict(best.shape)})
 
-    comparison = Comparison(
-        [sample.label.verdict for sample in held_out], in_use, verdicts_of(folder, held_out, settings), wrong_elsewhere
-    )
+    comparison, on_learnt = (Comparison.on(group, folder, settings) for group in (held_out, known))
     before, after = (
         build.score_int8("classifier", model.classifier, unseen)["accuracy"] for model in (shipped, load_model(folder))
     )
@@ -91,8 +86,8 @@ def teach(samples: Sequence[Sample], folder: Path, settings: Settings, plan: Pla
         f"On {len(unseen)} simulated frames of other microscopes, the classifier gets {after:.1%} right;"
         f" the shipped one gets {before:.1%}.",
         f"Of the {len(held_out)} held-out frames, the new model gets {comparison.right(comparison.new)} right;"
-        f" the model in use gets {comparison.right(in_use)}.",
-        comparison.conclusion(),
+        f" the model in use gets {comparison.right(comparison.in_use)}.",
+        comparison.conclusion(on_learnt.right(on_learnt.new) - on_learnt.right(on_learnt.in_use)),
     ]
     write_figures(folder, best.checks, held_out, comparison)
     pictures = "![Learning curves](learning-curves.png)\n![Confusion](confusion.png)\n![Mistakes](mistakes.png)"
