@@ -47,6 +47,12 @@ def interlaced_png():
     return picture()[:8] + b"".join(map(png_chunk, (header, b"IDAT" + zlib.compress(b"".join(rows)), b"IEND")))
 
 
+def top_down_bmp():
+    content = bytearray(encode(RGB[::-1], ".bmp"))
+    struct.pack_into("<i", content, 22, -len(GREY))
+    return bytes(content)
+
+
 def with_palette():
     image = PIL.Image.fromarray(np.argsort(SHUFFLED).astype(np.uint8)[GREY])
     image.putpalette(np.repeat(SHUFFLED, 3).tolist())
@@ -66,6 +72,8 @@ FORMS = {
     "12 bits in 16 RGB PNG": lambda: encode(np.dstack([TWELVE_BITS] * 3)),
     "grey BMP": lambda: encode(GREY, ".bmp"),
     "RGB BMP": lambda: encode(RGB, ".bmp"),
+    "top-down BMP": top_down_bmp,
+    "RGBA BMP": lambda: pillow(PIL.Image.fromarray(RGB).convert("RGBA"), "BMP"),
     "palette BMP": lambda: pillow(with_palette(), "BMP"),
     "LZW TIFF": lambda: tiff(RGB, compression="lzw"),
     "planar TIFF": lambda: tiff(np.moveaxis(RGB, 2, 0), photometric="rgb", planarconfig="separate"),
@@ -93,6 +101,11 @@ def test_a_decoded_file_is_let_go_without_waiting_for_the_garbage_collector(suff
         assert sys.getrefcount(content) == holders
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize("width", [33, 34, 35])
+def test_the_padding_of_bmp_rows_is_skipped(width):
+    assert np.array_equal(list(decode(encode(RGB[:, :width], ".bmp"))), [GREY[:, :width]])
 
 
 def test_jpeg_gives_the_same_radii(model):

@@ -68,6 +68,12 @@ def _single_image(content: bytes) -> NDArray[Any]:
         if image.format == "PNG" and image.tile and (fast := _FAST_PNG.get(str(image.tile[0].args))):
             read, channels = fast
             return np.asarray(read(content, image.size[::-1], channels))
+        if image.format == "BMP" and isinstance(layout := image.tile[0].args, tuple) and layout[0] == "BGR":
+            # Read in place: copying the pixels first would take as long as making them grey.
+            _, row_bytes, direction = layout
+            shape, strides = (image.height, image.width, 3), (row_bytes, 3, 1)
+            stored = np.ndarray(shape, np.uint8, content, image.tile[0].offset, strides)
+            return cv2.cvtColor(stored, cv2.COLOR_BGR2GRAY)[::direction]
         if image.format not in ("PNG", "BMP"):  # Pillow, because the others fill a truncated JPEG with grey
             image.draft("L", None)
             return np.asarray(image.convert("L"))
