@@ -26,8 +26,9 @@ STANDARD_CHIPS = range(60)
 model = None
 
 
-def start_worker(folder, as_float):
-    global model
+def start_worker(folder, as_float, seed):
+    global model, SEED
+    SEED = seed
     cv2.setNumThreads(1)
     model = load_model(folder)
     if as_float:
@@ -179,8 +180,10 @@ def main():
     parser.add_argument("parts", nargs="*", default=list(PARTS), help=f"any of: {', '.join(PARTS)}")
     parser.add_argument("--model", type=Path)
     parser.add_argument("--float", action="store_true", help="use the float weights (needs the train extra)")
+    parser.add_argument("--seed", type=int, default=SEED, help="another seed draws other chips")
     options = parser.parse_args()
-    with multiprocessing.get_context("spawn").Pool(None, start_worker, (options.model, options.float)) as pool:
+    setup = options.model, options.float, options.seed
+    with multiprocessing.get_context("spawn").Pool(None, start_worker, setup) as pool:
         for name in options.parts:
             print(f"\n{name}: {PARTS[name].__doc__}", flush=True)
             PARTS[name](pool)
