@@ -17,6 +17,7 @@ Table = NDArray[Any]  # a structured array, one row a pit
 
 MIN_PITS = 5  # a sharp frame with fewer is empty
 FOCUS_GRID = (6, 8)  # rows and columns of the regions whose focus is judged apart
+AREA_GRID = (48, 64)  # rows and columns of the cells that record which part of a frame was examined
 
 
 class Verdict(StrEnum):
@@ -26,6 +27,7 @@ class Verdict(StrEnum):
     CROWDED = "crowded"
     EMPTY = "empty"
     BLURRED = "blurred"
+    UNEXPLAINED = "unexplained"  # full of like features that are not pits as the finder knows them
     UNREADABLE = "unreadable"
 
 
@@ -48,11 +50,13 @@ PIT = np.dtype(
     [
         ("x", "<f4"),
         ("y", "<f4"),
-        ("radius", "<f4"),  # geometric mean of the semi-axes
+        ("radius", "<f4"),  # geometric mean of the semi-axes; as at best focus, if the frame was corrected
+        ("radius_as_seen", "<f4"),
         ("semi_major", "<f4"),
         ("semi_minor", "<f4"),
         ("angle_deg", "<f4"),  # of the major axis, from +x towards +y
         ("contrast", "<f4"),  # 1 - darkest part / surroundings
+        ("core", "<f4"),  # brightness well inside, over that of the surroundings; NaN if not measured
         ("edge_width", "<f4"),
         ("fit_error", "<f4"),  # RMS distance of the edge from the ellipse
         ("score", "<f4"),  # the finder's belief that this is a pit
@@ -60,13 +64,14 @@ PIT = np.dtype(
         ("overlaps", "?"),
         ("cut", "?"),  # by the frame's border
         ("in_focus", "?"),
+        ("doubtful", "?"),  # on record, but with too low a score to count
     ]
 )
 
 
 def usable(pits: Table) -> Mask:
-    """The pits whose radius can be trusted."""
-    return np.asarray(pits["in_focus"] & ~pits["cut"])
+    """The pits that count, and whose radius can be trusted."""
+    return np.asarray(pits["in_focus"] & ~pits["cut"] & ~pits["doubtful"])
 
 
 @dataclass(frozen=True)
@@ -82,7 +87,9 @@ class Reading:
     oversize_pits: int = 0  # seen, but larger than the search range
     polarity: Polarity | None = None
     edge_width_px: float | None = None  # None where there was no edge to judge focus by
-    sharp_regions: Mask = field(default_factory=lambda: np.zeros(FOCUS_GRID, bool))
+    sharp_regions: Mask = field(default_factory=lambda: np.zeros(AREA_GRID, bool))  # sharp, lit and not drawn on
+    defocus_steps: float | None = None  # signed, in steps of the focus stack; None if not known
+    focus_corrected: bool = False  # whether the pits' radii are given as at best focus
     scores: dict[str, float] = field(default_factory=dict)  # the classifier's, by class
 
     @classmethod

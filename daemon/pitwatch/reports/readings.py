@@ -30,6 +30,8 @@ def reading_record(reading: Reading) -> dict[str, Any]:
         "width": reading.width,
         "height": reading.height,
         "edge_width_px": reading.edge_width_px and round(reading.edge_width_px, 2),
+        "defocus_steps": reading.defocus_steps and round(reading.defocus_steps, 2),
+        "focus_corrected": reading.focus_corrected,
         "pits": pit_records(reading.pits[trusted]),
         "left_out": pit_records(reading.pits[~trusted]),
     }

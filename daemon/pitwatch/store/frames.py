@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pitwatch.records import FOCUS_GRID, PIT, FileEntry, Polarity, Reading, Signature, Verdict, usable
+from pitwatch.records import AREA_GRID, PIT, FileEntry, Polarity, Reading, Signature, Verdict, usable
 from pitwatch.store.database import Database, Row, insert, update
 
 _LISTING = """
@@ -69,7 +69,7 @@ def reading_of(db: Database, frame: Row) -> Reading:
             "pits": np.frombuffer(row["pits"], PIT),
             "oversize_pits": row["oversize_pits"],
             "polarity": row["polarity"] and Polarity(row["polarity"]),
-            "sharp_regions": np.frombuffer(row["sharp_regions"], bool).reshape(FOCUS_GRID),
+            "sharp_regions": np.frombuffer(row["sharp_regions"], bool).reshape(AREA_GRID),
         }
     shared = {column: frame[column] for column in ("confidence", "reason", "width", "height", "edge_width_px")}
     return Reading(Verdict(frame["verdict"]), scores=json.loads(frame["scores"]), **shared, **measured)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pitwatch.decoding import UnreadableError, decode, read_bytes
-from pitwatch.records import FOCUS_GRID, Floats, Image, RadiusRange, Reading, Verdict, hash_of
+from pitwatch.records import AREA_GRID, Floats, Image, RadiusRange, Reading, Verdict, hash_of
 from pitwatch.training.examples import drawing_processes
 from pitwatch.training.labels import Label, LabelError
 from pitwatch.training.variants import class_of, variants
@@ -36,7 +36,7 @@ class Evidence:
 
     def as_sharp(self) -> Reading:
         """For recognising the field again, whatever its focus."""
-        return Reading(Verdict.GOOD, 1, "", *self.size, self.found.pits, sharp_regions=np.ones(FOCUS_GRID, bool))
+        return Reading(Verdict.GOOD, 1, "", *self.size, self.found.pits, sharp_regions=np.ones(AREA_GRID, bool))
 
 
 @dataclass(frozen=True)

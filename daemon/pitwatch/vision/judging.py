@@ -61,7 +61,7 @@ def judge(
         oversize_pits=found.oversize,
         polarity=polarity_of(counted),
         edge_width_px=width,
-        sharp_regions=regions & ~found.captioned,
+        sharp_regions=(regions & ~found.captioned).repeat(8, 0).repeat(8, 1),
     )
 
 

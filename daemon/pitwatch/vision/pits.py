@@ -40,6 +40,7 @@ def find_pits(finder: Network, frame: Prepared, min_radius_px: float, max_radius
     pits["semi_major"], pits["semi_minor"] = outlines.semi_major, outlines.radius**2 / outlines.semi_major
     pits["angle_deg"] = np.degrees(np.angle(outlines.stretch)) / 2 % 180
     pits["contrast"], pits["edge_width"], pits["fit_error"] = edges.contrast, edges.width_px, edges.fit_error_px
+    pits["radius_as_seen"], pits["core"] = outlines.radius, edges.core
     pits["score"], pits["white"] = scores, edges.white
     pits["cut"] = clearance(centres_of(pits), *frame.size) < outlines.radius
 

@@ -60,5 +60,5 @@ def measure_regardless(frame: Image, model: Model, search: RadiusRange) -> Readi
         oversize_pits=found.oversize,
         polarity=polarity_of(whole),
         edge_width_px=float(np.median(whole["edge_width"])) if len(whole) else None,
-        sharp_regions=~found.captioned,
+        sharp_regions=(~found.captioned).repeat(8, 0).repeat(8, 1),
     )

@@ -11,7 +11,7 @@ from pitwatch.chips.shares import shares_as_json, shares_from_json
 from pitwatch.geometry import centres_of, close_pairs
 from pitwatch.physics import ChipViews, View, summarise
 from pitwatch.physics.patterns import PatternIndex
-from pitwatch.records import FOCUS_GRID, Polarity
+from pitwatch.records import AREA_GRID, Polarity
 from pitwatch.settings import HistogramSettings, PitSettings
 from tests.made_up_pits import HEIGHT, WIDTH, scatter, view_of
 
@@ -93,8 +93,8 @@ def test_dust_on_the_camera_neither_merges_fields_nor_counts(count):
 
 def test_a_softer_view_supplies_what_the_sharper_has_out_of_focus():
     pits = scatter(np.random.default_rng(2), 80)
-    tilted, left = pits.copy(), np.zeros(FOCUS_GRID, bool)
-    tilted["in_focus"], left[:, :4] = pits["x"] < WIDTH / 2, True
+    tilted, left = pits.copy(), np.zeros(AREA_GRID, bool)
+    tilted["in_focus"], left[:, :32] = pits["x"] < WIDTH / 2, True
     assert summary_of([view_of(tilted, sharp=left), view_of(pits, edge=4)]).pits == len(whole(view_of(pits)))
 
 

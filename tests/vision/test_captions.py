@@ -25,8 +25,8 @@ def test_a_caption_changes_no_verdict(model, verdict, seed):
 @pytest.mark.parametrize("read", [read_frame, measure_regardless])
 def test_the_digits_of_a_date_are_not_pits_and_their_area_is_not_counted(model, read):
     plain, reading = (read(frame, model, RadiusRange()) for frame in (scene().image, dated(scene().image)))
-    assert reading.sharp_regions[1:].all()
-    assert reading.sharp_regions[0].tolist() == [False] * 5 + [True] * 3
+    assert reading.sharp_regions[8:].all()
+    assert reading.sharp_regions[0].tolist() == [False] * 40 + [True] * 24
     elsewhere = plain.pits[look_up(reading.sharp_regions, centres_of(plain.pits), WIDTH, HEIGHT)]
     assert np.sort(reading.pits["radius"]) == pytest.approx(np.sort(elsewhere["radius"]), abs=0.1)
 
