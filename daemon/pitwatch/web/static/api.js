@@ -21,13 +21,18 @@ export async function change(url, body = {}, done = null) {
     Authorization: `Bearer ${encodeURIComponent(localStorage.token ?? "")}`,
   };
   try {
-    const answer = await request(url, { method: "POST", headers, body: body instanceof Blob ? body : JSON.stringify(body) }, 90);
+    const answer = await request(
+      url,
+      { method: "POST", headers, body: body instanceof Blob ? body : JSON.stringify(body) },
+      90,
+    );
     if (done) toast(done);
-    else toast(answer.report ?? `${answer.edit.description}.`, h("button", { onclick: () => undo(answer.edit) }, "Undo"));
+    else
+      toast(answer.report ?? `${answer.edit.description}.`, h("button", { onclick: () => undo(answer.edit) }, "Undo"));
     dispatchEvent(new CustomEvent("changed", { detail: answer }));
     return answer;
   } catch (error) {
-    const token = error.status === 401 && await ask(error.message, "Continue", { type: "password" });
+    const token = error.status === 401 && (await ask(error.message, "Continue", { type: "password" }));
     if (token) {
       localStorage.token = token;
       return change(url, body, done);
@@ -49,5 +54,10 @@ function toast(message, action = "") {
   element.replaceChildren(h("span", null, message), action);
   element.hidden = false;
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => { element.hidden = true; }, Math.max(8000, 90 * message.length));
+  toastTimer = setTimeout(
+    () => {
+      element.hidden = true;
+    },
+    Math.max(8000, 90 * message.length),
+  );
 }

@@ -1,5 +1,5 @@
 // Chooses the view, keeps it fresh, and says so loudly when it is not.
-import { Refusal, get, undo } from "./api.js";
+import { get, Refusal, undo } from "./api.js";
 import { h, slot } from "./dom.js";
 import { count, duration } from "./format.js";
 import { alertsView } from "./views/alerts.js";
@@ -13,8 +13,14 @@ import { spectrumView } from "./views/spectrum.js";
 
 // A view is { title, element, load(), show(data, status), onKey?(key), close?(), pollMs? }.
 const VIEWS = {
-  now: nowView, chips: chipsView, chip: chipView, frame: frameView, physics: physicsView, spectrum: spectrumView,
-  review: reviewView, alerts: alertsView,
+  now: nowView,
+  chips: chipsView,
+  chip: chipView,
+  frame: frameView,
+  physics: physicsView,
+  spectrum: spectrumView,
+  review: reviewView,
+  alerts: alertsView,
 };
 const POLL_MS = 400;
 const LOST_AFTER_MS = 5000;

@@ -36,27 +36,51 @@ const identity = (control) => control.dataset.key ?? control.getAttribute("href"
 
 /** Show a form. Resolves to whether it was confirmed. */
 export function showForm(fields, confirm) {
-  const dialog = h("dialog", null,
-    h("form", { method: "dialog" }, fields,
-      h("div", { class: "buttons" },
+  const dialog = h(
+    "dialog",
+    null,
+    h(
+      "form",
+      { method: "dialog" },
+      fields,
+      h(
+        "div",
+        { class: "buttons" },
         h("button", { class: "primary", value: "yes" }, confirm),
-        h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"))));
+        h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"),
+      ),
+    ),
+  );
   document.body.append(dialog);
   dialog.showModal();
-  return new Promise((resolve) => dialog.addEventListener("close", () => {
-    dialog.remove();
-    resolve(dialog.returnValue === "yes");
-  }));
+  return new Promise((resolve) =>
+    dialog.addEventListener("close", () => {
+      dialog.remove();
+      resolve(dialog.returnValue === "yes");
+    }),
+  );
 }
 
 /** Ask for one line of text. Resolves to null if cancelled. */
 export async function ask(question, confirm, { type = "text", choices = [] } = {}) {
   const input = h("input", { type, required: true, list: "choices", autocomplete: "off" });
-  const list = h("datalist", { id: "choices" }, choices.map((value) => h("option", { value })));
-  return await showForm([h("label", null, question, input), list], confirm) ? input.value : null;
+  const list = h(
+    "datalist",
+    { id: "choices" },
+    choices.map((value) => h("option", { value })),
+  );
+  return (await showForm([h("label", null, question, input), list], confirm)) ? input.value : null;
 }
 
 /** A labelled choice. `options` are pairs of value and text. */
-export const choice = (name, options, chosen, onChoose) => h("label", null, `${name} `,
-  h("select", { "data-key": name, onchange: (event) => onChoose(event.target.value) },
-    options.map(([value, text]) => h("option", { value, selected: value === chosen }, text))));
+export const choice = (name, options, chosen, onChoose) =>
+  h(
+    "label",
+    null,
+    `${name} `,
+    h(
+      "select",
+      { "data-key": name, onchange: (event) => onChoose(event.target.value) },
+      options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)),
+    ),
+  );

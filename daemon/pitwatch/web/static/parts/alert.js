@@ -18,12 +18,22 @@ export function alertCard(alert) {
     ...(alert.unsent_because ? [`not sent: ${alert.unsent_because}`] : []),
   ];
   const acknowledge = () => change(`/api/alerts/${alert.id}/acknowledge`, {}, "Acknowledged.");
-  return h("article", { class: `alert ${state}` },
-    h("div", null,
+  return h(
+    "article",
+    { class: `alert ${state}` },
+    h(
+      "div",
+      null,
       h("h3", null, alert.kind[0].toUpperCase() + alert.kind.slice(1).replaceAll("_", " "), h("small", null, state)),
       h("p", null, alert.message),
-      h("p", { class: "quiet" }, notes.join(" · "))),
-    h("div", { class: "buttons" },
+      h("p", { class: "quiet" }, notes.join(" · ")),
+    ),
+    h(
+      "div",
+      { class: "buttons" },
       alert.chip != null && h("a", { href: chipLink(alert.chip) }, "Open chip"),
-      wantsAttention(alert) && h("button", { onclick: acknowledge, "data-key": `acknowledge ${alert.id}` }, "Acknowledge")));
+      wantsAttention(alert) &&
+        h("button", { onclick: acknowledge, "data-key": `acknowledge ${alert.id}` }, "Acknowledge"),
+    ),
+  );
 }

@@ -14,9 +14,11 @@ const label = (x, y, anchor, text) => svg("text", { x, y, "text-anchor": anchor 
 
 export function plot({ width, height, top = 22, xs, ys, xTitle, yTitle, description, leastStep = 0 }) {
   const [left, right, bottom] = [46, width - 12, height - 38];
-  const x = (value) => left + (right - left) * (value - xs[0]) / (xs[1] - xs[0]);
-  const y = (value) => bottom - (bottom - top) * (value - ys[0]) / (ys[1] - ys[0]);
-  const chart = svg("svg", { class: "chart", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": description },
+  const x = (value) => left + ((right - left) * (value - xs[0])) / (xs[1] - xs[0]);
+  const y = (value) => bottom - ((bottom - top) * (value - ys[0])) / (ys[1] - ys[0]);
+  const chart = svg(
+    "svg",
+    { class: "chart", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": description },
     ticks(...ys, height / 45, leastStep).map((value) => [
       svg("line", { class: "grid", x1: left, x2: right, y1: y(value), y2: y(value) }),
       label(left - 6, y(value) + 4, "end", Math.abs(value) >= 1e4 ? value.toExponential().replace("+", "") : value),
@@ -27,7 +29,8 @@ export function plot({ width, height, top = 22, xs, ys, xTitle, yTitle, descript
     ]),
     svg("line", { class: "axis", x1: left, x2: right, y1: bottom, y2: bottom }),
     label((left + right) / 2, height - 3, "middle", xTitle),
-    label(0, 11, "start", yTitle));
+    label(0, 11, "start", yTitle),
+  );
   return { chart, x, y };
 }
 
@@ -37,19 +40,43 @@ export function histogram(chip, width) {
   const margin = Math.max(1, (edges.at(-1) - edges[0]) * 0.05);
   const [xs, ceiling] = [[Math.max(0, edges[0] - margin), edges.at(-1) + margin], Math.max(...counts) * 1.12];
   const { chart, x, y } = plot({
-    width, height: scale ? 280 : 250, top: scale ? 44 : 20, xs, ys: [0, ceiling], xTitle: "Radius (px)", yTitle: "Pits", leastStep: 1,
+    width,
+    height: scale ? 280 : 250,
+    top: scale ? 44 : 20,
+    xs,
+    ys: [0, ceiling],
+    xTitle: "Radius (px)",
+    yTitle: "Pits",
+    leastStep: 1,
     description: `Histogram of ${chip.pits} radii from ${edges[0]} to ${edges.at(-1)} px`,
   });
   const [mean, error] = [chip.mean_radius_px, chip.sem_radius_px ?? 0];
-  counts.forEach((pits, bin) => chart.append(svg("rect", {
-    class: "bar", x: x(edges[bin]), y: y(pits), width: (x(edges[1]) - x(edges[0])) * 0.9, height: y(0) - y(pits),
-  }, svg("title", null, `${edges[bin]} to ${edges[bin + 1]} px: ${pits}`))));
+  for (const [bin, pits] of counts.entries()) {
+    chart.append(
+      svg(
+        "rect",
+        {
+          class: "bar",
+          x: x(edges[bin]),
+          y: y(pits),
+          width: (x(edges[1]) - x(edges[0])) * 0.9,
+          height: y(0) - y(pits),
+        },
+        svg("title", null, `${edges[bin]} to ${edges[bin + 1]} px: ${pits}`),
+      ),
+    );
+  }
   chart.append(
     svg("rect", {
-      class: "error", x: x(mean - error), y: y(ceiling), width: x(mean + error) - x(mean - error), height: y(0) - y(ceiling),
+      class: "error",
+      x: x(mean - error),
+      y: y(ceiling),
+      width: x(mean + error) - x(mean - error),
+      height: y(0) - y(ceiling),
     }),
     svg("line", { class: "mean", x1: x(mean), x2: x(mean), y1: y(0), y2: y(ceiling) }),
-    label(x(mean + error) + 5, y(ceiling) + 10, "start", "mean"));
+    label(x(mean + error) + 5, y(ceiling) + 10, "start", "mean"),
+  );
   if (scale) {
     chart.append(label((x(xs[0]) + x(xs[1])) / 2, 11, "middle", "Radius (µm)"));
     for (const um of ticks(xs[0] * scale, xs[1] * scale, width / 60)) {
@@ -63,12 +90,30 @@ export function histogram(chip, width) {
 /** Edge width through a burst. Good frames are discs and the others rings. */
 export function sharpness(frames, widestPx, width) {
   const { chart, x, y } = plot({
-    width, height: 160, leastStep: 1, xs: [0, frames.length + 1], ys: [0, widestPx * 1.05], xTitle: "Frame",
-    yTitle: "Edge width (px): lower is sharper", description: "Sharpness of each frame of the burst",
+    width,
+    height: 160,
+    leastStep: 1,
+    xs: [0, frames.length + 1],
+    ys: [0, widestPx * 1.05],
+    xTitle: "Frame",
+    yTitle: "Edge width (px): lower is sharper",
+    description: "Sharpness of each frame of the burst",
   });
-  frames.forEach((frame, index) => frame.edge_width_px && chart.append(svg("circle", {
-    class: frame.verdict === "good" ? "sharp" : "soft", cx: x(index + 1), cy: y(frame.edge_width_px), r: 3,
-  }, svg("title", null, `${fileName(frame)}: ${number(frame.edge_width_px, 1)} px, ${frame.verdict}`))));
+  for (const [index, frame] of frames.entries()) {
+    if (!frame.edge_width_px) continue;
+    chart.append(
+      svg(
+        "circle",
+        {
+          class: frame.verdict === "good" ? "sharp" : "soft",
+          cx: x(index + 1),
+          cy: y(frame.edge_width_px),
+          r: 3,
+        },
+        svg("title", null, `${fileName(frame)}: ${number(frame.edge_width_px, 1)} px, ${frame.verdict}`),
+      ),
+    );
+  }
   return chart;
 }
 

@@ -4,7 +4,9 @@ import { h, slot } from "../dom.js";
 
 export function uploadButton(text, accept, url, done = null) {
   const input = h("input", {
-    type: "file", accept, hidden: true,
+    type: "file",
+    accept,
+    hidden: true,
     async onchange() {
       if (input.files.length) await change(url, input.files[0], done);
       input.value = "";

@@ -14,7 +14,10 @@ function histogramNote(frame) {
   if (frame.replaced) return "Other content at this path counts instead.";
   if (frame.excluded) return "Its burst is excluded.";
   if (frame.verdict !== "good") return "It is not in the histogram.";
-  const sharper = frame.sharper_views.map((view) => [" ", h("a", { href: `#/frame/${view.id}` }, `${view.burst}/${fileName(view)}`)]);
+  const sharper = frame.sharper_views.map((view) => [
+    " ",
+    h("a", { href: `#/frame/${view.id}` }, `${view.burst}/${fileName(view)}`),
+  ]);
   return [
     `${number(frame.pits_in_histogram)} of its ${count(frame.pits.length, "pit")} are in the histogram.`,
     sharper.length > 0 && [" Replaced by a sharper view:", sharper],
@@ -34,7 +37,9 @@ export function inspector(onReviewed = () => {}) {
     if (answer) onReviewed(reviewed, answer.edit);
   }
 
-  const stage = slot("div", { class: "stage", tabindex: 0, onclick: (event) => zoom(event) }, (data) => picture(data, "full"));
+  const stage = slot("div", { class: "stage", tabindex: 0, onclick: (event) => zoom(event) }, (data) =>
+    picture(data, "full"),
+  );
 
   function zoom(event) {
     const drawing = stage.querySelector("svg");
@@ -54,40 +59,65 @@ export function inspector(onReviewed = () => {}) {
     r: () => review(frame?.machine_verdict === "good" ? "blurred" : frame?.machine_verdict),
     k: () => review(frame?.machine_verdict),
     z: () => zoom(),
-    o: () => { overlayButton.ariaPressed = String(!stage.classList.toggle("bare")); },
+    o: () => {
+      overlayButton.ariaPressed = String(!stage.classList.toggle("bare"));
+    },
     ...Object.fromEntries(Object.entries(CLASS_KEYS).map(([key, verdict]) => [key, () => review(verdict)])),
   };
   const zoomButton = keyButton("z", "Zoom", keys.z, { "aria-pressed": "false" });
   const overlayButton = keyButton("o", "Overlay", keys.o, { "aria-pressed": "true" });
 
   const panel = slot("section", { class: "card" }, (data) => [
-    h("h2", { class: "verdict" }, sign(data.verdict), data.verdict,
-      h("small", null, data.reviewed ? "by review" : `confidence ${Math.floor(data.confidence * 100)} %`)),
+    h(
+      "h2",
+      { class: "verdict" },
+      sign(data.verdict),
+      data.verdict,
+      h("small", null, data.reviewed ? "by review" : `confidence ${Math.floor(data.confidence * 100)} %`),
+    ),
     h("p", null, data.reviewed && `The machine said ${data.machine_verdict}: `, data.reason),
     h("p", null, histogramNote(data)),
     data.machine_verdict !== "unreadable" && [
-      h("div", { class: "buttons" },
+      h(
+        "div",
+        { class: "buttons" },
         keyButton("k", `Keep as ${data.machine_verdict}`, keys.k, { class: "primary" }),
-        data.machine_verdict === "good" ? keyButton("r", "Reject", keys.r) : keyButton("a", "Accept as good", keys.a)),
+        data.machine_verdict === "good" ? keyButton("r", "Reject", keys.r) : keyButton("a", "Accept as good", keys.a),
+      ),
       h("p", { class: "quiet" }, "Or it is:"),
-      h("div", { class: "buttons" }, Object.entries(CLASS_KEYS).map(([key, verdict]) => keyButton(key, verdict, keys[key]))),
+      h(
+        "div",
+        { class: "buttons" },
+        Object.entries(CLASS_KEYS).map(([key, verdict]) => keyButton(key, verdict, keys[key])),
+      ),
     ],
-    h("p", { class: "quiet" }, h("a", { href: chipLink(data.chip) }, data.chip), ` · ${burstName(data.burst)} · ${fileName(data)}`,
+    h(
+      "p",
+      { class: "quiet" },
+      h("a", { href: chipLink(data.chip) }, data.chip),
+      ` · ${burstName(data.burst)} · ${fileName(data)}`,
       data.width > 0 && ` · ${data.width}×${data.height} px`,
-      data.edge_width_px && ` · edges ${number(data.edge_width_px, 1)} px wide`),
+      data.edge_width_px && ` · edges ${number(data.edge_width_px, 1)} px wide`,
+    ),
   ]);
 
   const legend = h("span", { class: "quiet" }, "Solid: measured. Dashed: cut or out of focus.");
   return {
-    element: h("div", { class: "inspector" },
-      h("section", { class: "card" }, stage, h("div", { class: "buttons" }, zoomButton, overlayButton, legend)), panel),
+    element: h(
+      "div",
+      { class: "inspector" },
+      h("section", { class: "card" }, stage, h("div", { class: "buttons" }, zoomButton, overlayButton, legend)),
+      panel,
+    ),
     show(data) {
       frame = data;
       const { width, height, image, path, pits, left_out: leftOut } = data;
       stage.show({ width, height, image, path, pits, left_out: leftOut });
       panel.show(data);
     },
-    forget() { frame = null; },
+    forget() {
+      frame = null;
+    },
     onKey: (key) => Object.hasOwn(keys, key) && keys[key](),
   };
 }

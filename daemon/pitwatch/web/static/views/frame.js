@@ -9,9 +9,12 @@ export function frameView(id) {
   let neighbours = {};
   const heading = slot("div", { class: "heading" }, ({ name, previous, next }) => [
     h("h1", null, name),
-    h("div", { class: "buttons" },
+    h(
+      "div",
+      { class: "buttons" },
       previous && h("a", { href: `#/frame/${previous}` }, "← Previous"),
-      next && h("a", { href: `#/frame/${next}` }, "Next →")),
+      next && h("a", { href: `#/frame/${next}` }, "Next →"),
+    ),
   ]);
   return {
     title: "Frame",

@@ -27,8 +27,18 @@ export function nowView() {
     active.length > MOST_ALERTS && h("a", { href: "#/alerts" }, "More alerts"),
   ]);
   const burstCard = slot("section", { class: "card", id: "burst" }, ({ burst, needed }) => [
-    h("h2", null, burstName(burst.name), h("small", null, burst.excluded ? "excluded" : burst.ended ? "finished" : "in progress")),
-    h("p", { class: "lead" }, h("b", null, `${burst.counts.good} good of ${burst.frames.length}`), `; a burst needs ${needed}.`),
+    h(
+      "h2",
+      null,
+      burstName(burst.name),
+      h("small", null, burst.excluded ? "excluded" : burst.ended ? "finished" : "in progress"),
+    ),
+    h(
+      "p",
+      { class: "lead" },
+      h("b", null, `${burst.counts.good} good of ${burst.frames.length}`),
+      `; a burst needs ${needed}.`,
+    ),
     strip(burst.frames),
     verdictCounts(burst.counts),
   ]);
@@ -44,8 +54,14 @@ export function nowView() {
     h("h2", null, "All frames", h("small", null, `${number(sum(frames))} read, ${number(waiting)} waiting`)),
     verdictCounts(frames),
     heldUp.map(({ path, cause }) => h("p", { class: "notice" }, `${path}: ${cause}`)),
-    reviewed < needed && h("p", { class: "quiet" }, "The model is unchecked on this microscope. ",
-      h("a", { href: "#/review" }, `Review ${needed - reviewed} more frames`), " to see how far to trust it."),
+    reviewed < needed &&
+      h(
+        "p",
+        { class: "quiet" },
+        "The model is unchecked on this microscope. ",
+        h("a", { href: "#/review" }, `Review ${needed - reviewed} more frames`),
+        " to see how far to trust it.",
+      ),
   ]);
 
   const advice = retraining();
@@ -53,12 +69,23 @@ export function nowView() {
   let latestGood = null;
   return {
     title: "Now",
-    element: h("div", { class: "stack" }, health, alerts, advice,
-      h("div", { class: "columns" }, h("div", { class: "stack" }, burstCard, chipCard), h("div", { class: "stack" }, frameCard, totals))),
+    element: h(
+      "div",
+      { class: "stack" },
+      health,
+      alerts,
+      advice,
+      h(
+        "div",
+        { class: "columns" },
+        h("div", { class: "stack" }, burstCard, chipCard),
+        h("div", { class: "stack" }, frameCard, totals),
+      ),
+    ),
     async load() {
       const [now, { alerts: recent }] = await Promise.all([get("/api/now"), get("/api/alerts?limit=3")]);
       if (now.latest_good?.id !== latestGood?.id || now.latest_good?.image !== latestGood?.image) {
-        latestGood = now.latest_good && await get(`/api/frames/${now.latest_good.id}`);
+        latestGood = now.latest_good && (await get(`/api/frames/${now.latest_good.id}`));
       }
       return { ...now, active: recent.filter(wantsAttention) };
     },

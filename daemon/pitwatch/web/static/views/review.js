@@ -16,20 +16,28 @@ export function reviewView() {
   }
   const frame = inspector((_, edit) => advance(() => reviewedBy.set(edit.id, queue.shift())));
   const skip = () => queue.length && advance(() => skipped.add(queue.shift().id));
-  const comeBack = ({ detail: edit }) => reviewedBy.has(edit.id) && advance(() => queue.unshift(reviewedBy.get(edit.id)));
+  const comeBack = ({ detail: edit }) =>
+    reviewedBy.has(edit.id) && advance(() => queue.unshift(reviewedBy.get(edit.id)));
   addEventListener("undone", comeBack);
 
   const note = slot("p", { class: "quiet" }, ({ reviewed, needed, entry }) => [
-    reviewed < needed ? `The model is unchecked on this microscope: ${reviewed} of ${needed} frames reviewed.` : `${reviewed} frames reviewed.`,
+    reviewed < needed
+      ? `The model is unchecked on this microscope: ${reviewed} of ${needed} frames reviewed.`
+      : `${reviewed} frames reviewed.`,
     entry && (entry.sampled ? " This one was drawn at random." : " This one is among the least certain."),
   ]);
   const advice = retraining();
   const nothing = h("p", { class: "placeholder", hidden: true }, "There is nothing to review.");
   return {
     title: "Review",
-    element: h("div", { class: "stack" },
+    element: h(
+      "div",
+      { class: "stack" },
       h("div", { class: "heading" }, h("div", null, h("h1", null, "Review"), note), keyButton("s", "Skip", skip)),
-      advice, nothing, frame.element),
+      advice,
+      nothing,
+      frame.element,
+    ),
     async load() {
       if (!queue.length) {
         const { frames } = await get("/api/review");
