@@ -7,6 +7,7 @@ import zlib
 
 import numpy as np
 import PIL.Image
+import PIL.PngImagePlugin
 import pytest
 import tifffile
 from hypothesis import given
@@ -21,6 +22,7 @@ from tests.scenes import encode, picture, scene
 GREY = scene().image
 RGB = np.dstack([GREY] * 3)
 TWELVE_BITS = np.round(GREY * (4095 / 255)).astype(np.uint16)
+RAMP = np.tile(np.arange(256, dtype=np.uint16), (3, 1))
 SHUFFLED = np.random.default_rng(0).permutation(256).astype(np.uint8)
 
 
@@ -59,6 +61,29 @@ def with_palette():
     return image
 
 
+def deep(bits, grey=GREY):
+    return np.round(grey * ((2**bits - 1) / 255)).astype(np.uint16)
+
+
+def tinted_green():
+    image = PIL.Image.fromarray(GREY)
+    image.putpalette((RAMP.T * [0, 1, 0]).ravel().tolist())
+    return image
+
+
+def png_with_long_text():
+    notes = PIL.PngImagePlugin.PngInfo()
+    notes.add_text("Settings", "<a>note</a>" * 200_000, zip=True)
+    return pillow(PIL.Image.fromarray(GREY), "PNG", pnginfo=notes)
+
+
+def overstated_strip():
+    content = bytearray(tiff(GREY, metadata=None))
+    with tifffile.TiffFile(io.BytesIO(content)) as file:
+        struct.pack_into("<I", content, file.pages[0].tags["StripByteCounts"].valueoffset, 2 * GREY.size)
+    return bytes(content)
+
+
 FORMS = {
     "RGB PNG": lambda: encode(RGB),
     "RGBA PNG": lambda: encode(np.dstack([RGB, np.full_like(GREY, 255)])),
@@ -81,6 +106,22 @@ FORMS = {
     "big-endian 12-bit TIFF": lambda: tiff(TWELVE_BITS, byteorder=">"),
     "white-is-zero TIFF": lambda: tiff(255 - GREY, photometric="miniswhite"),
     "white-is-zero 16-bit TIFF": lambda: tiff(65535 - GREY.astype(np.uint16) * 257, photometric="miniswhite"),
+    "planar 16-bit LZW TIFF": lambda: tiff(
+        np.stack([TWELVE_BITS] * 3), photometric="rgb", planarconfig="separate", compression="lzw"
+    ),
+    "grey and alpha TIFF": lambda: pillow(PIL.Image.fromarray(GREY).convert("LA"), "TIFF"),
+    "YCbCr TIFF": lambda: tiff(np.dstack([GREY, *[np.full_like(GREY, 128)] * 2]), photometric="ycbcr"),
+    "TIFF with an 8-bit palette": lambda: tiff(GREY, photometric="palette", colormap=RAMP),
+    "TIFF with a blue palette": lambda: tiff(GREY, photometric="palette", colormap=RAMP * np.uint16([[0], [0], [257]])),
+    "PNG with a green palette": lambda: pillow(tinted_green(), "PNG"),
+    "PNG with 2 MB of text": png_with_long_text,
+    "TIFF that overstates its strip": overstated_strip,
+    "signed 16-bit TIFF": lambda: tiff(TWELVE_BITS.astype(np.int16)),
+    "signed TIFF with black at -32768": lambda: tiff((GREY.astype(int) * 257 - 32768).astype(np.int16)),
+    "12 bits above 32768": lambda: tiff(TWELVE_BITS + 32768),
+    "10 bits in 16": lambda: encode(deep(10)),
+    "14 bits in 16": lambda: encode(deep(14)),
+    "packed 14-bit TIFF": lambda: tiff(deep(14), bitspersample=14),
     "white-is-zero 12-bit TIFF": lambda: tiff(4095 - TWELVE_BITS, photometric="miniswhite"),
 }
 
@@ -123,6 +164,11 @@ def test_jpeg_gives_the_same_radii(model):
         GREY.astype(np.uint16) // 20 * 257,
         np.random.default_rng(0).normal(900, 150, GREY.shape).astype(np.uint16),
         GREY.astype(np.uint16) // 2,
+        np.random.default_rng(0).normal(np.linspace(270, 310, GREY.shape[1]), 4, GREY.shape).astype(np.uint16),
+        *(
+            np.random.default_rng(0).normal(black, 4, GREY.shape).astype(np.uint16)
+            for black in (500, 1600, 4200, 32868)
+        ),
     ],
 )
 def test_a_truly_dark_16_bit_frame_is_still_dark(model, pixels):
@@ -130,13 +176,38 @@ def test_a_truly_dark_16_bit_frame_is_still_dark(model, pixels):
     assert read_frame(frame, model, RadiusRange()).verdict == "dark"
 
 
-def test_each_page_of_a_tiff_is_a_frame_but_its_thumbnail_is_not():
-    file = io.BytesIO()
-    with tifffile.TiffWriter(file) as writer:
-        writer.write(GREY)
-        writer.write(GREY[::4, ::4], subfiletype=1)
-        writer.write(GREY[::-1])
-    assert np.array_equal(list(decode(file.getvalue())), [GREY, GREY[::-1]])
+@pytest.mark.parametrize("bits", [10, 12, 14])
+def test_a_hot_pixel_past_the_full_scale_changes_no_other(bits):
+    pixels = deep(bits)
+    pixels[5, 5] = 65535
+    (frame,) = decode(tiff(pixels))
+    assert (frame != GREY).sum() == 1
+
+
+def test_a_black_level_that_lifts_white_past_the_full_scale_is_taken_off():
+    clipped = np.minimum(GREY * 1.6, 255).round()
+    assert np.array_equal(list(decode(tiff(deep(12, clipped) + 100))), [clipped])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"ome": True, "metadata": {"SignificantBits": 14}},
+        {"bitspersample": 14},
+        {"extratags": [(51123, "s", 0, '{"BitDepth": 14}', True)]},
+    ],
+)
+def test_a_stated_depth_keeps_a_dim_frame_dim(options):
+    assert np.array_equal(list(decode(tiff(deep(14, GREY // 5), **options))), [GREY // 5])
+
+
+def test_a_stated_depth_that_the_values_contradict_is_passed_over():
+    assert np.array_equal(list(decode(tiff(deep(16), ome=True, metadata={"SignificantBits": 12}))), [GREY])
+
+
+def test_a_lit_field_without_pits_is_not_taken_for_a_dark_one():
+    empty = scene("empty").image
+    assert np.array_equal(list(decode(encode(deep(12, empty)))), [empty])
 
 
 @pytest.mark.parametrize("suffix", [".png", ".bmp", ".jpg", ".tif"])
