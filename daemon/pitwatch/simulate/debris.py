@@ -123,6 +123,50 @@ def ghost(rng: Generator, scale: float) -> Floats:
     return np.asarray(1 - shadow, np.float32)
 
 
+def glint(rng: Generator, scale: float) -> Floats:
+    """A spot that is lighter than the plastic, with no dark rim."""
+    depth = lump(rng, log_uniform(rng, 1.5, 16) * scale, rng.uniform(0, 0.2), rng.uniform(1, 1.6))
+    return blur(_fill(depth, rng.uniform(1.08, 1.7)), rng.uniform(0.1, 2) * scale)
+
+
+def crystal(rng: Generator, scale: float) -> Floats:
+    """Dried etchant, with straight sides: from a square to a needle."""
+    length = log_uniform(rng, 4, 40) * scale
+    breadth = max(length / rng.choice([1, log_uniform(rng, 1, 12)]), 0.8 * scale)
+    distance, direction = polar_grid(1.5 * length)
+    turned = direction - rng.uniform(0, math.pi)
+    depth = np.minimum(length - np.abs(distance * np.cos(turned)), breadth - np.abs(distance * np.sin(turned)))
+    inside = rng.choice([rng.uniform(0.05, 0.6), rng.uniform(0.7, 1.2)])
+    return _fill(depth, np.where(depth < 2.5 * scale, min(inside, rng.uniform(0.1, 0.7)), inside))
+
+
+def ridge(rng: Generator, scale: float) -> Floats:
+    """A clear, ragged bump, which light from one side makes bright and dark."""
+    depth = lump(rng, log_uniform(rng, 2.5, 18) * scale, rng.uniform(0.15, 0.35), log_uniform(rng, 1.5, 6))
+    height = blur(np.clip(depth, 0, 3 * scale) * (1 + 0.4 * mottle(rng, depth.shape, 4 * scale)), 0.6 * scale)
+    slope = np.gradient(height)[rng.integers(2)] * rng.choice([-1, 1])
+    return np.asarray(np.maximum(1 + log_uniform(rng, 0.08, 0.6) * (slope - 0.3 * np.abs(slope)), 0.1), np.float32)
+
+
+def beads(rng: Generator, scale: float) -> Floats:
+    """A scratch that etching has opened into a row of touching dimples."""
+    radius, count = log_uniform(rng, 1.8, 7) * scale, int(rng.integers(5, 18))
+    half = math.ceil((count + 2) * radius) + 3
+    sprite = np.full((2 * half + 1,) * 2, 128, np.uint8)
+    heading = np.exp(1j * rng.uniform(0, math.pi))
+    places = np.cumsum(rng.uniform(0.9, 1.9, count)) * radius
+    centres, sizes = (places - places.mean()) * heading + half * (1 + 1j), radius * rng.uniform(0.7, 1.1, count)
+    for share, shade in ((1, rng.uniform(0.4, 0.88)), (rng.uniform(0.4, 0.7), rng.uniform(0.95, 1.3))):
+        for centre, size in zip(centres * 16, sizes * 16 * share, strict=True):
+            cv2.circle(sprite, (int(centre.real), int(centre.imag)), int(size), 128 * shade, -1, cv2.LINE_AA, 4)
+    return sprite.astype(np.float32) / 128
+
+
+def fleck(rng: Generator, scale: float) -> Floats:
+    """The faintest dust, of which a chip has most."""
+    return _fill(lump(rng, rng.uniform(0.8, 2.6) * scale, 0.15, rng.uniform(1, 2)), rng.uniform(0.6, 1.2))
+
+
 # For each kind: how many fall on a million square pixels of an ordinarily dirty chip, and how far one reaches.
 _LITTER: dict[Maker, tuple[float, float]] = {
     speck: (40, 8),
@@ -134,6 +178,11 @@ _LITTER: dict[Maker, tuple[float, float]] = {
     grit: (1.5, 180),
     scratch: (1, 180),
     ghost: (2.5, 160),
+    glint: (1.5, 30),
+    crystal: (0.5, 60),
+    ridge: (2, 80),
+    beads: (0.5, 130),
+    fleck: (30, 6),
 }
 
 

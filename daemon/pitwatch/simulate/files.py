@@ -13,6 +13,7 @@ from pitwatch.simulate.canvas import log_uniform
 from pitwatch.simulate.chip import Chip, Mix
 from pitwatch.simulate.field import Photo, Surface
 from pitwatch.simulate.microscope import Microscope
+from pitwatch.simulate.setups import microscope_for
 
 TRUTH_FILE = "truth.jsonl"
 
@@ -22,8 +23,10 @@ def random_chip(seed: int | tuple[int, ...], frames: int = 140, width: int = 204
     rng = np.random.default_rng(seed)
     surface = Surface.random(rng)
     population = replace(surface.population, radius_px=log_uniform(rng, 10, 50), cover=log_uniform(rng, 0.01, 0.2))
+    population = replace(population, halo_width_px=min(population.halo_width_px, 0.8 * population.radius_px))
     population = replace(population, cover=max(population.cover, population.with_count(15, width * height).cover))
-    return Chip(replace(surface, population=population), Microscope.random(rng, width, height), Mix().resized(frames))
+    microscope = microscope_for(population, rng, width, height)
+    return Chip(replace(surface, population=population), microscope, Mix().resized(frames))
 
 
 def save_frame(file: Path, photo: Photo, microscope: Microscope) -> None:

@@ -1,19 +1,21 @@
-"""Etched pits: what a chip's population is like, and how each pit is drawn."""
+"""Etched pits: what a chip's population is like, and the shape and look of each."""
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.random import Generator
 
-from pitwatch.records import Floats, Table
-from pitwatch.simulate.canvas import log_uniform, windows
+from pitwatch.records import Floats, Mask, Table
+from pitwatch.simulate.canvas import log_uniform
+from pitwatch.simulate.rays import Relief
 
-KINDS = ("black", "spotted", "haloed", "white", "domed")
+KINDS = ("black", "spotted", "haloed", "white", "domed", "bowl", "shaded")  # of painted pits
+SMALLEST_RADIUS_PX = 2.8
 
 DRAWN_PIT = np.dtype(
-    [("id", "i8"), ("x", "f8"), ("y", "f8"), ("white", "?")]
+    [("id", "i8"), ("x", "f8"), ("y", "f8"), ("white", "?"), ("relief", "i4")]
     + [
         (name, "f4")
         for name in (
@@ -34,6 +36,7 @@ DRAWN_PIT = np.dtype(
             "spot",
             "spot_size",
             "halo",
+            "shading",  # how much lighter one side is than the middle
         )
     ]
 )
@@ -41,7 +44,10 @@ DRAWN_PIT = np.dtype(
 
 @dataclass(frozen=True)
 class Population:
-    """The pits of one chip. The defaults are sharp, round protons of one energy."""
+    """The pits of one chip. The defaults are sharp, round protons of one energy.
+
+    With `reliefs` the pits are ray-traced, and otherwise painted in the look of their `kinds`.
+    """
 
     kinds: tuple[str, ...] = ("white",)
     radius_px: float = 22.0
@@ -62,14 +68,23 @@ class Population:
     side_light: float = 0.0  # how much darker one side of each pit is
     side_light_angle: float = 0.0
     overlap: str = "deepest"  # which pit shows where two meet: deepest, darkest or latest
+    halo_offset: float = 1.4  # from the edge to the halo's peak, in halo widths
+    shading_power: float = 0.0  # the higher, the more a shaded pit's light and shadow keep to its rim
+    small_share: float = 0.0  # small, shallow pits, as the fastest protons leave
+    smallest_px: float = SMALLEST_RADIUS_PX
+    reliefs: tuple[Relief, ...] = ()  # one for each of `radii_px`, or any number to choose from, the shallowest last
+    lean: float = 1.0  # how far the most oblique track runs sideways for each unit of depth
+    stray_light: float = 0.05  # what reaches even the darkest part of a traced pit
 
     @classmethod
     def random(cls, rng: Generator) -> Self:
-        kinds = rng.choice(KINDS, rng.choice([1, 1, 1, 2]), p=[0.12, 0.32, 0.14, 0.21, 0.21])
+        kinds = rng.choice(KINDS, rng.choice([1, 1, 1, 2]), p=[0.14, 0.25, 0.13, 0.17, 0.16, 0.08, 0.07])
+        reliefs = _random_reliefs(rng) if rng.random() < 0.45 else ()
         alphas = rng.random() < (0.75 if "spotted" in kinds else 0.25)
+        radius_px = rng.choice([rng.uniform(3, 7), log_uniform(rng, 6, 60), rng.uniform(14, 32)], p=[0.15, 0.55, 0.3])
         return cls(
             kinds=tuple(map(str, kinds)),
-            radius_px=log_uniform(rng, 6, 55) if rng.random() < 0.6 else rng.uniform(14, 32),
+            radius_px=radius_px,
             spread=rng.uniform(0.15, 0.5) if alphas else log_uniform(rng, 0.02, 0.6),
             cover=log_uniform(rng, 0.008, 0.35),
             oblique_share=rng.uniform(0.3, 0.9) if alphas else rng.choice([0, 0, 0.1]),
@@ -79,11 +94,17 @@ class Population:
             core=rng.uniform(0.9, 1.8),
             rim=rng.uniform(0.1, 0.42),
             power=log_uniform(rng, 3, 40),
-            halo=rng.uniform(0.1, 0.7),
-            halo_width_px=rng.uniform(1.3, 4),
+            halo=rng.uniform(0.02, 0.2) if "bowl" in kinds else rng.uniform(0.05, 0.8),
+            halo_width_px=radius_px * rng.uniform(0.1, 0.8) if "bowl" in kinds else rng.uniform(1, 4.5),
             side_light=rng.uniform(0, 0.55) if "domed" in kinds else rng.choice([0, 0, 0.1]),
             side_light_angle=rng.uniform(0, math.tau),
             overlap=str(rng.choice(["deepest", "deepest", "darkest", "latest"])),
+            halo_offset=rng.uniform(0, 0.6) if "bowl" in kinds else rng.uniform(0.3, 2),
+            shading_power=rng.uniform(0, 2.5),
+            small_share=rng.choice([0, 0.06, 0.2]) * (radius_px > 10),
+            reliefs=reliefs,
+            lean=rng.uniform(0.4, 2.2),
+            stray_light=log_uniform(rng, 0.02, 0.5),
         )
 
     def with_count(self, pits: float, area_px2: float) -> Self:
@@ -107,6 +128,8 @@ class Population:
         pits["id"] = rng.integers(0, 2**53, count)
         self._shape(rng, pits)
         self._shade(rng, pits)
+        if self.small_share:
+            self._shrink(rng, pits, rng.random(count) < self.small_share)
         pits["x"], pits["y"] = across * width, down * height
         guests = np.flatnonzero(rng.random(count) < self.clumped_share)
         hosts = pits[guests - 1]
@@ -118,11 +141,16 @@ class Population:
 
     def _shape(self, rng: Generator, pits: Table) -> None:
         count = len(pits)
-        typical = rng.choice(self.radii_px, count) if self.radii_px else self.radius_px
+        typical: Floats | float = self.radius_px
+        if self.radii_px:
+            pits["relief"] = rng.choice(len(self.radii_px), count)
+            typical = np.array(self.radii_px)[pits["relief"]]
+        if self.reliefs and len(self.reliefs) != len(self.radii_px):
+            pits["relief"] = rng.choice(len(self.reliefs), count)
         radius = typical * np.exp(self.spread * rng.standard_normal(count))
         radius = np.where(radius > self.largest_px, self.largest_px**2 / radius, radius)
         slant = rng.beta(1.15, 2.1, count) * (rng.random(count) < self.oblique_share)
-        pits["radius"] = pits["true_radius"] = np.maximum(radius * (1 - 0.5 * slant**2), 4.5)
+        pits["radius"] = pits["true_radius"] = np.maximum(radius * (1 - 0.5 * slant**2), self.smallest_px)
         pits["roundness"] = 1 - 0.72 * slant
         pits["angle"] = rng.uniform(0, math.tau, count)
         pits["egg"] = np.minimum(slant * rng.uniform(0, 0.7, count), 0.3)
@@ -154,51 +182,36 @@ class Population:
         shallow = (pits["radius"] < 0.7 * self.radius_px) & (rng.random(count) < 0.4)
         pits["spot_size"] = np.where(shallow, rng.uniform(0.15, 0.36, count), rng.uniform(0.06, 0.17, count))
         pits["blotch"] = rng.uniform(0, 0.5, count) * (domed & (self.side_light > 0))
-        pits["halo"] = (kind == "haloed") * vary(self.halo)
+        pits["halo"] = ((kind == "haloed") | (kind == "bowl")) * vary(self.halo)
+        if (bowl := kind == "bowl").any():  # darkest in the middle, and paling toward a slight but sharp edge
+            depth = vary(np.interp(self.floor, [0.02, 0.5], [0.85, 0.25]))
+            pits["core"][bowl] = (1 - depth)[bowl]
+            pits["floor"][bowl] = (1 - depth * np.interp(self.rim, [0.1, 0.42], [0.08, 0.6]))[bowl]
+            pits["rim"][bowl], pits["power"][bowl] = 0, np.interp(self.core, [0.9, 1.8], [1, 2.8])
+        if (shaded := kind == "shaded").any():  # in shadow on one side and bright on the other
+            depth = np.interp(self.floor, [0.02, 0.5], [0.6, 0.15]) * rng.uniform(0.35, 1.1, count)
+            pits["core"][shaded] = (1 - depth * np.interp(self.core, [0.9, 1.8], [1.2, 0]))[shaded]
+            pits["floor"][shaded] = (1 - depth * np.interp(self.rim, [0.1, 0.42], [0, 0.5]))[shaded]
+            pits["shading"][shaded], pits["rim"][shaded] = depth[shaded], 0
+
+    def _shrink(self, rng: Generator, pits: Table, small: Mask) -> None:
+        count = int(small.sum())
+        pits["radius"][small] = pits["true_radius"][small] = rng.uniform(3.5, 10, count)
+        pits["relief"][small] = max(len(self.reliefs) - 1, 0)
+        pits["roundness"][small] = 1
+        for name in ("egg", "pinch", "point", "fade", "spot"):
+            pits[name][small] = 0
+        paling = np.minimum(rng.uniform(0.25, 0.9, count) / np.maximum(1 - pits["floor"][small], 0.01), 1)
+        for name in ("floor", "core"):
+            pits[name][small] = 1 + (pits[name][small] - 1) * paling
+        pits["halo"][small] *= paling
+        pits["rim"][small] = np.where(pits["rim"][small] > 0.1, np.maximum(pits["rim"][small], 0.28), 0)
 
 
-def paint_pits(canvas: Floats, pits: Table, population: Population, scale: float) -> None:
-    """Draw pits, given in the canvas's pixels. Each outline is where the pit covers half of a pixel."""
-    cover, halo, shade = (np.zeros_like(canvas) for _ in range(3))
-    winner = np.full_like(canvas, np.inf)
-    halo_width = population.halo_width_px * scale
-    reach = pits["radius"] / np.sqrt(pits["roundness"]) * 1.06 + 1.5 + (pits["halo"] > 0) * 4.5 * halo_width
-    halves = np.ceil(reach / 2).astype(int) * 2
-    for half in np.unique(halves):
-        alike = pits[halves == half]
-        for batch in np.array_split(alike, min(len(alike), 1 + len(alike) * half**2 // 20_000)):
-            for pit, *layers in zip(batch, *_sprites(batch, half, population, halo_width), strict=True):
-                here, part = windows(canvas.shape, layers[0].shape, round(pit["x"]), round(pit["y"]))
-                own_cover, own_halo, own_shade, own_rank = (layer[part] for layer in layers)
-                np.maximum(cover[here], own_cover, out=cover[here])
-                np.maximum(halo[here], own_halo, out=halo[here])
-                np.copyto(shade[here], own_shade, where=own_rank < winner[here])
-                np.minimum(winner[here], own_rank, out=winner[here])
-    canvas *= (1 + halo) * (1 - cover) + shade * cover
-
-
-def _sprites(pits: Table, half: int, population: Population, halo_width: float) -> tuple[Floats, ...]:
-    """Cover, halo, shade and rank (the lowest shows) of each pit, on squares about its nearest pixel."""
-    pit: dict[str, Any] = {name: pits[name].astype(np.float32)[:, None, None] for name in DRAWN_PIT.names or ()}
-    steps = np.arange(-half, half + 1, dtype=np.float32)
-    dx = (steps - (pit["x"] - np.round(pits["x"]).astype(np.float32)[:, None, None])) / pit["radius"]
-    dy = (steps[:, None] - (pit["y"] - np.round(pits["y"]).astype(np.float32)[:, None, None])) / pit["radius"]
-    cos, sin, stretch = np.cos(pit["angle"]), np.sin(pit["angle"]), np.sqrt(pit["roundness"])
-    along, across = (dx * cos + dy * sin) * stretch, (dy * cos - dx * sin) / stretch
-    girth = 1 - pit["egg"] * np.clip(along, -1, 1) - pit["pinch"] * (np.exp(-14 * (along - 0.35) ** 2) - 0.3)
-    girth -= pit["point"] * (np.minimum(along**2, 1) - 0.25)
-    rho = np.sqrt(along**2 + (across / girth) ** 2)
-    outside_px = (rho - 1) * pit["radius"]
-
-    inner = np.clip(rho / (1 - pit["rim"]), 0.2 * (pit["power"] > 8), 1)
-    shade = pit["core"] + (pit["floor"] - pit["core"]) * inner ** pit["power"]
-    from_spot = (along - 1.3 * (1 - pit["roundness"])) ** 2 + across**2
-    shade += pit["spot"] * np.exp(-np.minimum(from_spot / (2 * pit["spot_size"] ** 2), 20))
-    shade += (1 - shade) * pit["fade"] * np.clip((along - pit["fade_from"]) / (0.95 - pit["fade_from"]), 0, 1)
-    lit = dx * math.cos(population.side_light_angle) + dy * math.sin(population.side_light_angle)
-    lit = population.side_light * lit + pit["blotch"] * np.sin(2.5 * along + 9 * pit["angle"]) * np.cos(2 * across)
-    shade = np.maximum(shade + lit * np.minimum(shade, np.abs(1 - shade) * 1.5), 0.005)
-
-    halo = pit["halo"] * np.exp(-np.minimum(0.5 * (outside_px / halo_width - 1.4) ** 2, 20))
-    inside_rank = {"deepest": rho - 2, "darkest": shade - 4, "latest": -pit["id"] / 2**53}[population.overlap]
-    return np.clip(0.5 - outside_px, 0, 1), halo, shade, np.where(outside_px < 0, inside_rank, outside_px)
+def _random_reliefs(rng: Generator) -> tuple[Relief, ...]:
+    """A chip's usual pit, and on some chips shallower ones among them."""
+    usual = Relief.random(rng)
+    if rng.random() < 0.35:
+        return (usual,)
+    shallow = replace(usual, wall_deg=usual.wall_deg * rng.uniform(0.5, 0.9), bottom=usual.bottom * rng.uniform(1, 2.5))
+    return usual, usual, shallow
