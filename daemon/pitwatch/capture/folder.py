@@ -1,6 +1,7 @@
 """The capture folder as it is now. A file is named by its path below the folder, as bytes, with `/`."""
 
 import os
+import re
 import stat
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
@@ -11,7 +12,14 @@ from pitwatch.records import FileEntry, Signature, as_text
 
 # Vendors' formats count as frames, so that they are reported as unreadable and not passed over.
 _FRAME_SUFFIXES = (b".png", b".tif", b".tiff", b".bmp", b".jpg", b".jpeg", b".czi", b".nd2", b".lif")
-_HIDDEN_PREFIXES = (b".", b"~$", b"$RECYCLE.BIN", b"System Volume Information", b"@eaDir", b"__MACOSX", b"lost+found")
+# What systems, file servers and viewers keep for themselves.
+_HIDDEN_PREFIXES = (b".", b"~$", b"$recycle.bin", b"@eadir", b"@__thumb")
+_HIDDEN_NAMES = {
+    b"system volume information", b"recycler", b"__macosx", b"lost+found", b"network trash folder", b"temporary items",
+    b"#recycle", b"#snapshot", b"@recycle", b"@recently-snapshot", b"@sharebin", b"@tmp", b"@transcode", b"~snapshot",
+    b"thumbs", b"thumbnails",
+}  # fmt: skip
+_THUMBNAIL = re.compile(rb"[ _.-]thumb(nail)?([_-][\da-f-]+)?\.\w+$")
 OVERLAY_SUFFIX = ".overlay.png"
 _OUTPUT_MARKER = ".pitwatch-output"
 
@@ -123,4 +131,5 @@ def _is_frame(path: bytes) -> bool:
 
 
 def _is_hidden(name: bytes) -> bool:
-    return name.startswith(_HIDDEN_PREFIXES)
+    name = name.lower()
+    return name.startswith(_HIDDEN_PREFIXES) or name in _HIDDEN_NAMES or bool(_THUMBNAIL.search(name))
