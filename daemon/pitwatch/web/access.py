@@ -61,6 +61,8 @@ class AccessGuard:
         token = self._token.get_secret_value().encode()
         if hmac.compare_digest(offered, token) or hmac.compare_digest(unquote_to_bytes(offered), token):
             return None
+        if offered.strip() not in (b"", b"Bearer"):
+            return 401, "That token is not the right one. Changes need the token from the web.token setting."
         return 401, "Changes need the token from the web.token setting."
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import mimetypes
 import socket
 import sqlite3
 import threading
@@ -24,12 +25,23 @@ from pitwatch.web import alerts_api, chips_api, exports, frames_api, physics_api
 from pitwatch.web.access import AccessGuard
 from pitwatch.web.backend import Backend
 from pitwatch.web.previews import Previews
+from pitwatch.web.repeats import OnceOnly
+
+# Python asks the Windows registry, where other programs often leave wrong types. Browsers then refuse the scripts.
+for _suffix, _type in {
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+    ".html": "text/html",
+}.items():
+    mimetypes.add_type(_type, _suffix)
 
 
 def build_app(backend: Backend) -> FastAPI:
     app = FastAPI(title="Pitwatch", docs_url=None, redoc_url=None)  # those pages load scripts from the internet
     app.state.backend, app.state.previews = backend, Previews(backend)
     app.state.export = exports.PageExport(backend.settings)
+    app.add_middleware(OnceOnly)
     app.add_middleware(AccessGuard, settings=backend.settings.web)
     for module in (status_api, chips_api, frames_api, alerts_api, physics_api, exports):
         app.include_router(module.router)

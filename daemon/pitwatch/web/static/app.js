@@ -37,11 +37,20 @@ let heardAt = performance.now();
 let unreachable = false;
 let refreshes = 0;
 
+/** An address typed by hand may hold a bare "%". */
+function decoded(text) {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
 function route() {
-  const [, name, argument = ""] = location.hash.split("/");
+  const [, name, ...argument] = location.hash.split("/");
   const known = Object.hasOwn(VIEWS, name) ? name : "now";
   view?.close?.();
-  view = VIEWS[known](decodeURIComponent(argument));
+  view = VIEWS[known](decoded(argument.join("/")));
   missing.hidden = true;
   byId("view").replaceChildren(missing, view.element);
   byId("view").focus({ preventScroll: true });

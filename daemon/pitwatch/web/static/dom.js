@@ -34,23 +34,23 @@ export function slot(tag, attributes, draw) {
 
 const identity = (control) => control.dataset.key ?? control.getAttribute("href") ?? control.textContent;
 
-/** Show a form. Resolves to whether it was confirmed. */
-export function showForm(fields, confirm) {
-  const dialog = h(
-    "dialog",
-    null,
-    h(
-      "form",
-      { method: "dialog" },
-      fields,
-      h(
-        "div",
-        { class: "buttons" },
-        h("button", { class: "primary", value: "yes" }, confirm),
-        h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"),
-      ),
-    ),
+/**
+ * Show a form. Resolves to whether it was confirmed. With `save`, it stays open with its typing until that resolves to
+ * something true, and a failed change is explained inside it.
+ */
+export function showForm(fields, confirm, save = () => true) {
+  async function submit(event) {
+    event.preventDefault();
+    if (await save()) dialog.close("yes");
+  }
+  const buttons = h(
+    "div",
+    { class: "buttons" },
+    h("button", { class: "primary" }, confirm),
+    h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"),
   );
+  const failure = h("p", { class: "notice bad failure", role: "alert" });
+  const dialog = h("dialog", null, h("form", { onsubmit: submit }, fields, failure, buttons));
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) =>
@@ -59,6 +59,26 @@ export function showForm(fields, confirm) {
       resolve(dialog.returnValue === "yes");
     }),
   );
+}
+
+let toastTimer;
+
+/** Say how something went. A failure goes into the open form, if there is one, which would hide the toast. */
+export function toast(message, action = "", { failure = false } = {}) {
+  const inForm = failure && document.querySelector("dialog[open] .failure");
+  if (inForm) {
+    inForm.textContent = message;
+    inForm.scrollIntoView({ block: "nearest" });
+    return;
+  }
+  const element = document.getElementById("toast");
+  element.replaceChildren(h("span", null, message), action);
+  element.hidden = false;
+  clearTimeout(toastTimer);
+  const hide = () => {
+    element.hidden = true;
+  };
+  toastTimer = setTimeout(hide, Math.max(8000, 90 * message.length));
 }
 
 /** Ask for one line of text. Resolves to null if cancelled. */

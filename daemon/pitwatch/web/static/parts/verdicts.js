@@ -2,7 +2,16 @@
 import { h } from "../dom.js";
 import { fileName, number } from "../format.js";
 
-export const SIGNS = { good: "✓", blurred: "≈", empty: "○", mark: "#", dark: "◐", crowded: "∷", unreadable: "!" };
+export const SIGNS = {
+  good: "✓",
+  blurred: "≈",
+  empty: "○",
+  mark: "#",
+  dark: "◐",
+  crowded: "∷",
+  unexplained: "?",
+  unreadable: "!",
+};
 
 export const sign = (verdict) => h("span", { class: `sign ${verdict}`, "aria-hidden": "true" }, SIGNS[verdict]);
 

@@ -1,10 +1,8 @@
-"""All settings. The command line overrides the environment, which overrides the file."""
+"""Every setting, with its default and its limits."""
 
-import os
 import re
-import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import platformdirs
 from pydantic import (
@@ -13,12 +11,10 @@ from pydantic import (
     ConfigDict,
     Field,
     SecretStr,
-    ValidationError,
     field_validator,
     model_validator,
 )
-from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
-from pydantic_settings import SettingsError as EnvironmentValueError
+from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from pitwatch.records import RadiusRange
 
@@ -155,69 +151,3 @@ class Settings(BaseSettings):
     web: WebSettings = WebSettings()
     state: StateSettings = Field(default_factory=StateSettings)
     model: ModelSettings = ModelSettings()
-
-
-def load_settings(
-    file: Path | None = None,
-    *,
-    capture_dir: Path | None = None,
-    state: Path | None = None,
-    model: Path | None = None,
-    port: int | None = None,
-) -> Settings:
-    """The keywords are the command line's options."""
-    overrides = {
-        "capture": {"dir": capture_dir},
-        "state": {"dir": state},
-        "model": {"dir": model},
-        "web": {"port": port},
-    }
-    known = tuple(f"PITWATCH_{section.upper()}__" for section in Settings.model_fields)
-    for name in map(str.upper, os.environ):
-        if name.startswith("PITWATCH_") and not name.startswith(known) and _resembles_setting(name):
-            raise SettingsError(f"{name}: there is no such setting. They are named as in PITWATCH_BURST__MIN_FRAMES")
-    try:
-        values = _read(file) if file else {}
-        for layer in (EnvSettingsSource(Settings)(), overrides):
-            for name, section in layer.items():
-                if isinstance(section, dict) and isinstance(values.get(name, {}), dict):
-                    given = {key: value for key, value in section.items() if value is not None}
-                    values[name] = values.get(name, {}) | given
-        return Settings(**values)
-    except EnvironmentValueError as error:
-        raise SettingsError(str(error)) from error
-    except ValidationError as error:
-        raise SettingsError("\n".join(_explain(mistake) for mistake in error.errors())) from error
-
-
-def _resembles_setting(variable: str) -> bool:
-    """Scripts around Pitwatch may have variables of their own, such as PITWATCH_HOME."""
-    keys = {
-        f"PITWATCH_{name}_{key}".upper()
-        for name, section in Settings.model_fields.items()
-        for key in getattr(section.annotation, "model_fields", ())
-    }
-    return "__" in variable or variable in keys
-
-
-def _read(file: Path) -> dict[str, Any]:
-    try:
-        values = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise SettingsError(f"{file}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise SettingsError(f"{file} is not UTF-8: save it again with that encoding") from error
-    except tomllib.TOMLDecodeError as error:
-        hint = r"Write decimals with a point, and Windows paths in single quotes: dir = 'D:\captures'"
-        raise SettingsError(f"{file}: {error}. {hint}") from error
-    for name, section in values.items():
-        if isinstance(section, dict) and isinstance(folder := section.get("dir"), str) and folder:
-            if not folder.isprintable():  # "D:\frames" holds a form feed
-                raise SettingsError(rf"{name}.dir: write a path with backslashes in single quotes: 'D:\captures'")
-            section["dir"] = file.parent / Path(folder).expanduser()
-    return values
-
-
-def _explain(mistake: Any) -> str:
-    message = "there is no such setting" if mistake["type"] == "extra_forbidden" else mistake["msg"]
-    return f"{'.'.join(map(str, mistake['loc']))}: {message.removeprefix('Value error, ')}"
