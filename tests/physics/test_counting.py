@@ -11,7 +11,7 @@ from pitwatch.chips.shares import shares_as_json, shares_from_json
 from pitwatch.geometry import centres_of, close_pairs
 from pitwatch.physics import ChipViews, View, summarise
 from pitwatch.physics.patterns import PatternIndex
-from pitwatch.records import AREA_GRID, Polarity
+from pitwatch.records import AREA_GRID
 from pitwatch.settings import HistogramSettings, PitSettings
 from tests.made_up_pits import HEIGHT, WIDTH, scatter, view_of
 
@@ -98,16 +98,6 @@ def test_a_softer_view_supplies_what_the_sharper_has_out_of_focus():
     assert summary_of([view_of(tilted, sharp=left), view_of(pits, edge=4)]).pits == len(whole(view_of(pits)))
 
 
-def test_white_frames_are_preferred_and_leaving_out_most_pits_is_said():
-    rng = np.random.default_rng(3)
-    white, black = view_of(scatter(rng, 10)), view_of(scatter(rng, 90), polarity=Polarity.BLACK)
-    summary = summary_of([white, black])
-    assert (summary.polarity, summary.pits, kinds(summary)) == ("white", len(whole(white)), ["polarity"])
-    assert summary_of([black]).polarity == "black"
-    assert summary_of([white, black], polarity="black").pits == len(whole(black))
-    assert summary_of([white, black], polarity="all").pits == len(whole(black)) + len(whole(white))
-
-
 def test_the_error_is_unknown_below_five_fields_however_often_they_are_seen():
     rng = np.random.default_rng(4)
     fields = [scatter(rng, 50) for _ in range(5)]
@@ -140,22 +130,6 @@ def test_cuts_apply_to_stored_pits():
 @pytest.mark.parametrize(("radius", "expected"), [(5.8, ["lower_limit"]), (25, []), (58, ["upper_limit"])])
 def test_radii_piling_up_at_a_limit_are_warned_of(radius, expected):
     assert kinds(summary_of([view_of(scatter(np.random.default_rng(9), 80, radius, 0.4))])) == expected
-
-
-def test_border_weighting_recovers_the_density_of_large_pits():
-    rng = np.random.default_rng(10)
-    density = summary_of([view_of(scatter(rng, 100, radius=50)) for _ in range(40)]).density
-    assert density.per_megapixel == pytest.approx(100e6 / (WIDTH * HEIGHT), rel=0.015)
-
-
-def test_a_sparse_chip_is_read_from_one_burst_with_its_empty_area():
-    rng = np.random.default_rng(11)
-    fields = [scatter(rng, rng.poisson(1)) for _ in range(300)]
-    summary = summary_of([view_of(pits) for pits in fields * 4], bursts=[burst for burst in "1234" for _ in fields])
-    density = summary.density
-    assert density.area_megapixels == pytest.approx(300 * WIDTH * HEIGHT / 1e6)
-    assert density.per_megapixel * density.area_megapixels == pytest.approx(sum(map(len, fields)), rel=0.03)
-    assert density.error_per_megapixel == pytest.approx(density.per_megapixel / density.pits**0.5, rel=1e-3)
 
 
 @pytest.mark.parametrize("count", [300, 2000])

@@ -1,99 +1,132 @@
-"""Pits per area."""
+"""Pits per area, from every sharp frame of every burst."""
 
-from collections import Counter
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from pitwatch.physics.radii import passes_cuts
-from pitwatch.physics.views import Tally, View, tally
-from pitwatch.records import Floats, Table, Verdict
-from pitwatch.settings import HistogramSettings
+from pitwatch.physics.efficiency import LEAST_EFFICIENCY, RADII_PX, Efficiency
+from pitwatch.physics.sightings import credits_of, tally_sharp
+from pitwatch.physics.views import Tally, View
+from pitwatch.records import Floats, Indices, Mask, Table
 
 
 @dataclass(frozen=True)
 class Sample:
-    """A chip's distinct pits of either polarity. The weights of any of them add up to their number per megapixel."""
+    """A chip's distinct pits of either polarity, and the area that they were found in."""
 
     pits: Table
-    weights: Floats
-    area_megapixels: float  # examined
-    burst: str | None  # the one whose empty frames were used, if there are any
+    frame_of_pit: Indices
+    counts: Floats  # 1 for each pit, or less for one that may be an unrecognised repeat
+    inside: Floats  # for each pit, the share of pits of its size that the border leaves whole
+    found: Floats  # and the share of pits like it that the finder finds
+    frame_megapixels: Floats  # examined in each frame, with what several show counted once
+    crowding: Floats  # the share of pits that their neighbours leave visible, at RADII_PX
+    frame_size: tuple[int, int]
+
+    @property
+    def area_megapixels(self) -> float:
+        return float(self.frame_megapixels.sum())
+
+    @property
+    def weights(self) -> Floats:
+        """How many pits on the chip each one stands for."""
+        return np.asarray(self.counts / self.inside / self.found)
+
+    def exposure_megapixels(self, radii_px: Floats) -> Floats:
+        """The area in which a pit of each radius would have been whole and not hidden by others."""
+        # Where frames overlap, one shows pits that the other's border cut.
+        whole_here = whole_share(self.pits["radius"], np.array(self.frame_size))
+        regained = np.mean((self.inside - whole_here) / (1 - whole_here)) if len(self.pits) else 0
+        whole = whole_share(radii_px, np.array(self.frame_size))
+        return np.asarray(self.area_megapixels * (whole + regained * (1 - whole)) * self.visible_share(radii_px))
+
+    def visible_share(self, radii_px: Floats) -> Floats:
+        """The share of pits of each radius that their neighbours leave visible."""
+        return np.asarray(np.interp(np.log(radii_px), np.log(RADII_PX), self.crowding))
 
 
 @dataclass(frozen=True)
 class Density:
     per_megapixel: float
-    error_per_megapixel: float  # Poisson
+    error_per_megapixel: float  # from counting, and from any further scatter between frames
+    counting_error_per_megapixel: float
     pits: int
     area_megapixels: float
-    burst: str | None
+    efficiency: float  # the share of pits that were found; the density is corrected for it
+    crowded_share: float  # of the sharp frames, those left out as crowded
+    is_lower_bound: bool
 
 
-def sample_of(views: Sequence[View], blurred_by_burst: Mapping[str, int]) -> Sample | None:
-    """Empty frames are too sparse to be recognised again, so they come from one burst: the one with the most frames
-    known to be sharp. That burst also decides what share of the chip the good frames of all bursts stand for."""
-    good = [view for view in views if view.reading.verdict is Verdict.GOOD]
-    strata = [(tally(good), 1.0)]
-    burst = None
-    if len(good) < len(views):
-        sharp = Counter(view.burst for view in views if view.reading.edge_width_px is not None)
-        burst = max(sorted({view.burst for view in views}), key=lambda name: sharp[name])
-        chosen = [view for view in views if view.burst == burst]
-        empty = [view for view in chosen if view.reading.verdict is not Verdict.GOOD]
-        strata.append((tally(empty), _credit_for_featureless(chosen, blurred_by_burst.get(burst, 0))))
-    examined = [_area(counted, credit) for counted, credit in strata]
-    stands_for = examined
-    if burst is not None:
-        stands_for = [_area(tally([view for view in good if view.burst == burst]), 1), examined[1]]
-    if not sum(stands_for):
+def sample_of(views: Sequence[View], blurred_by_burst: Mapping[str, int], efficiency: Efficiency) -> Sample | None:
+    """From a chip's good and empty frames. None if they hold no sharp area."""
+    counted = tally_sharp(views)
+    credit = credits_of(counted, blurred_by_burst)
+    sizes = np.array([(view.reading.width, view.reading.height) for view in views], float).reshape(-1, 2)
+    sharp_shares = [np.count_nonzero(view.reading.sharp_regions) / view.reading.sharp_regions.size for view in views]
+    sharp_px2 = sizes.prod(1) * sharp_shares
+    megapixels = sharp_px2 * counted.own_share * credit / 1e6
+    if not megapixels.any():
         return None
-    weights = [
-        _border_weights(counted) * (share / sum(stands_for) / area if area else 0)
-        for (counted, _), share, area in zip(strata, stands_for, examined, strict=True)
-    ]
-    pits = np.concatenate([counted.pits[counted.distinct] for counted, _ in strata])
-    return Sample(pits, np.concatenate(weights), sum(examined), burst)
+    whole = whole_share(counted.pits["radius"], sizes[counted.view_of_pit])
+    alone = np.maximum(efficiency.alone(counted.pits["radius"], counted.pits["contrast"]), LEAST_EFFICIENCY)
+    visible, crowding = efficiency.in_crowd(counted.pits, 1 / whole / alone, counted.view_of_pit, sharp_px2)
+    kept = counted.distinct & (credit[counted.view_of_pit] > 0)
+    width, height = sizes[megapixels.argmax()]
+    return Sample(
+        pits=counted.pits[kept],
+        frame_of_pit=counted.view_of_pit[kept],
+        counts=credit[counted.view_of_pit[kept]],
+        inside=whole[kept] * _regained_by_overlap(counted, whole),
+        found=(alone * visible)[kept],
+        frame_megapixels=megapixels,
+        crowding=crowding,
+        frame_size=(int(width), int(height)),
+    )
 
 
-def density(sample: Sample, cuts: HistogramSettings) -> Density:
-    weights = sample.weights[passes_cuts(sample.pits, cuts)]
-    error = float(np.sqrt((weights**2).sum())) or 1 / sample.area_megapixels
-    return Density(float(weights.sum()), error, len(weights), sample.area_megapixels, sample.burst)
+def density(sample: Sample, chosen: Mask, crowded_frames: int = 0) -> Density:
+    """Of the chosen pits: Σ weights / area.
 
-
-def _area(counted: Tally, credit_for_featureless: float) -> float:
-    """The sharp area, in megapixels, with what several frames show counted once."""
-    total = 0.0
-    for view, own_share in zip(counted.views, counted.own_share.tolist(), strict=True):
-        frame = view.reading
-        sharp_share = np.count_nonzero(frame.sharp_regions) / frame.sharp_regions.size
-        credit = credit_for_featureless if frame.edge_width_px is None else 1
-        total += frame.width * frame.height * sharp_share * own_share * credit
-    return float(total) / 1e6
-
-
-def _border_weights(counted: Tally) -> Floats:
-    """How many pits each distinct one stands for: the larger a pit, the likelier that the border cuts it."""
-    if not counted.distinct.any():
-        return np.zeros(0)
-    sizes = np.array([(view.reading.width, view.reading.height) for view in counted.views])[counted.view_of_pit]
-    weights = (sizes / np.maximum(sizes - 2 * counted.pits["radius"][:, None], 1)).prod(1)
-    # Where frames overlap, one shows pits that the other's border cut, and less needs making up.
-    total = (weights * counted.own_share[counted.view_of_pit]).sum()
-    return np.asarray(weights[counted.distinct] * total / weights[counted.distinct].sum())
-
-
-def _credit_for_featureless(views: Sequence[View], blurred: int) -> float:
-    """The share of the frames with nothing at all in view that are taken to be sharp.
-
-    Focus does not depend on content, so frames without pits are sharp as often as those with pits, whose focus shows.
+    The counting error is Poisson's. Where the frames scatter by more than that, as under an uneven beam, the whole
+    error is that of a ratio estimator with frames as the samples.
     """
-    with_pits = sum(len(view.reading.pits) > 0 for view in views)
-    featureless = sum(view.reading.edge_width_px is None for view in views)
-    if not featureless or not blurred:
-        return 1
-    without_pits = len(views) - with_pits
-    sharp_without_pits = without_pits * with_pits / (with_pits + blurred)
-    return max(0, sharp_without_pits - (without_pits - featureless)) / featureless
+    weights, area = sample.weights[chosen], sample.area_megapixels
+    total = float(weights.sum())
+    counting = math.sqrt((weights**2 / sample.counts[chosen]).sum()) or 1.0
+    by_frame = np.bincount(sample.frame_of_pit[chosen], weights, len(sample.frame_megapixels))
+    frames = np.count_nonzero(sample.frame_megapixels)
+    misses = by_frame - total * sample.frame_megapixels / area
+    scatter = math.sqrt((misses**2).sum() * frames / max(frames - 1, 1))
+    found = float((weights * sample.found[chosen]).sum()) / total if total else 1.0
+    return Density(
+        per_megapixel=total / area,
+        error_per_megapixel=max(counting, scatter) / area,
+        counting_error_per_megapixel=counting / area,
+        pits=len(weights),
+        area_megapixels=area,
+        efficiency=found,
+        crowded_share=crowded_frames / (crowded_frames + len(sample.frame_megapixels)),
+        is_lower_bound=bool(crowded_frames) or found < LEAST_EFFICIENCY,
+    )
+
+
+def why_lower_bound(per_area: Density, crowded_frames: int) -> str:
+    """The end of a sentence."""
+    if not crowded_frames:
+        return "under half of the pits can be found"
+    return (
+        f"crowded frames cannot be counted: {crowded_frames} left out, {per_area.crowded_share:.0%} of the sharp frames"
+    )
+
+
+def whole_share(radii_px: Floats, frame_sizes: Floats) -> Floats:
+    """(W − 2r)(H − 2r) / (W·H): the share of pits that the border does not cut."""
+    return np.asarray((np.maximum(frame_sizes - 2.0 * radii_px[:, None], 1) / frame_sizes).prod(1))
+
+
+def _regained_by_overlap(counted: Tally, whole: Floats) -> float:
+    """Where frames overlap, one shows pits that the other's border cut, and less needs making up."""
+    expected = (counted.own_share[counted.view_of_pit] / whole).sum()
+    return float((1 / whole[counted.distinct]).sum() / expected) if expected else 1.0

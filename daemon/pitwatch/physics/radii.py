@@ -4,17 +4,21 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from scipy.special import ndtr, stdtrit
 
 from pitwatch.records import Floats, Indices, Mask, Table
 from pitwatch.settings import HistogramSettings
 
 MIN_FIELDS_FOR_ERROR = 5
+FOCUS_STEP = 0.03  # of the radius, for the least change of focus that shows
 
 
 @dataclass(frozen=True)
 class Histogram:
     edges_px: list[float]
     counts: list[int]
+    white_counts: list[int]  # the rest are black
 
 
 def passes_cuts(pits: Table, cuts: HistogramSettings) -> Mask:
@@ -26,13 +30,14 @@ def passes_cuts(pits: Table, cuts: HistogramSettings) -> Mask:
     )
 
 
-def histogram(radii_px: Floats, bin_px: float) -> Histogram:
+def histogram(pits: Table, bin_px: float) -> Histogram:
     """Bins lie on multiples of their width, so that they stay put as the histogram grows."""
-    if not len(radii_px):
-        return Histogram([], [])
-    bins = np.floor(radii_px / bin_px).astype(int)
+    if not len(pits):
+        return Histogram([], [], [])
+    bins = np.floor(pits["radius"].astype(float) / bin_px).astype(int)
     edges = np.arange(bins.min(), bins.max() + 2) * bin_px
-    return Histogram(edges.round(6).tolist(), np.bincount(bins - bins.min()).tolist())
+    counts, white = np.bincount(bins - bins.min()), np.bincount(bins - bins.min(), pits["white"])
+    return Histogram(edges.round(6).tolist(), counts.tolist(), white.astype(int).tolist())
 
 
 def standard_error(radii_px: Floats, frame_of_pit: Indices, fields: int) -> float | None:
@@ -47,8 +52,12 @@ def standard_error(radii_px: Floats, frame_of_pit: Indices, fields: int) -> floa
     if freedom + 1 < MIN_FIELDS_FOR_ERROR:
         return None
     means_without = (sums.sum() - sums) / (counts.sum() - counts)
-    student_t = 1 + 0.5 / freedom + 0.25 / freedom**2  # its series at one sigma
-    return student_t * math.sqrt((len(counts) - 1) * means_without.var())
+    return float(stdtrit(freedom, ndtr(1))) * math.sqrt((len(counts) - 1) * means_without.var())
+
+
+def assumed_error(radii_px: Floats, fields: int) -> float:
+    """The error of the mean where there are too few fields to measure it: each is taken to be a focus step off."""
+    return math.hypot(FOCUS_STEP * radii_px.mean() / math.sqrt(max(fields, 1)), radii_px.std() / len(radii_px) ** 0.5)
 
 
 def peak(radii_px: Floats) -> float:
@@ -56,9 +65,8 @@ def peak(radii_px: Floats) -> float:
     quartiles = np.percentile(radii_px, [25, 75])
     spread = min(float(radii_px.std()), (quartiles[1] - quartiles[0]) / 1.34)
     step = max(0.9 * spread * len(radii_px) ** -0.2 / 5, 0.01)
-    fine = histogram(radii_px, step)
-    kernel = np.exp(-0.5 * (np.arange(-15, 16) / 5) ** 2)
-    return float(fine.edges_px[0] + (np.convolve(fine.counts, kernel).argmax() - 15 + 0.5) * step)
+    counts = np.bincount(((radii_px - radii_px.min()) / step).round().astype(int)).astype(float)
+    return float(radii_px.min() + gaussian_filter1d(counts, 5, mode="constant").argmax() * step)
 
 
 def piles_up(radii_px: Floats, limit_px: float) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from pitwatch.physics.absorber import after_aluminium
 from pitwatch.physics.calibration import Branch, Calibration, Direction
 from pitwatch.physics.density import Sample, sample_of
+from pitwatch.physics.efficiency import PERFECT
 from pitwatch.physics.proton_radius import LEAST_ROUNDNESS
 from pitwatch.physics.radii import passes_cuts
 from pitwatch.physics.specimen import PhysicsError, Specimen, common_conditions
@@ -82,9 +83,9 @@ def _known(value: Any) -> float | None:
 
 
 def _sample(chip: Specimen) -> Sample:
-    if (sample := sample_of(chip.views, chip.blurred_by_burst)) is None:
+    if (sample := sample_of(chip.views, chip.blurred_by_burst, PERFECT)) is None:
         raise PhysicsError(f"{chip.id} has no sharp frames.")
-    return replace(sample, weights=sample.weights * _burial_weights(sample))
+    return replace(sample, found=sample.found / _burial_weights(sample))
 
 
 def _burial_weights(sample: Sample) -> Floats:
@@ -95,7 +96,10 @@ def _burial_weights(sample: Sample) -> Floats:
     if sample.pits["overlaps"].sum() <= 0.01 * len(sample.pits):  # pits do not meet, so none is hidden
         return np.ones(len(sample.pits))
     order = np.argsort(-sample.pits["radius"])
-    area, per_px2 = np.pi * sample.pits["radius"][order].astype(float) ** 2, sample.weights[order] / 1e6
+    area, per_px2 = (
+        np.pi * sample.pits["radius"][order].astype(float) ** 2,
+        sample.weights[order] / sample.area_megapixels / 1e6,
+    )
     hiding = np.cumsum(area * per_px2) - area * np.cumsum(per_px2)
     return np.asarray(np.exp(hiding)[np.argsort(order)])
 
@@ -146,7 +150,7 @@ def _histogram(sample: Sample, energies: Floats, edges: Floats) -> tuple[Any, Fl
     if not len(edges):
         return np.zeros(0, int), edges, edges, edges
     measured = ~np.isnan(energies)
-    weights = sample.weights[measured]
+    weights = sample.weights[measured] / sample.area_megapixels
     counts, rate, variance = (
         np.histogram(energies[measured], edges, weights=each)[0] for each in (None, weights, weights**2)
     )
@@ -169,7 +173,6 @@ def _caveats(
         f"Every pit is assumed to lie on the {direction} branch.": direction and len(calibration.branches) > 1,
         "Ambiguous pits fit both branches. Choose a branch if the other can be ruled out.": ambiguous,
         f"The density is a lower bound: {chip.crowded_frames} crowded frames were left out.": chip.crowded_frames,
-        f"Empty frames come from burst {sample.burst} only, as they cannot be recognised again.": sample.burst,
         "The chip and the calibration were read with different models or search ranges.": (
             chip.analyses != frozenset(calibration.analyses)
         ),

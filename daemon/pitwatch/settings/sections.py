@@ -86,7 +86,7 @@ class PitSettings(Section):
 class HistogramSettings(Section):
     """Applied to stored pits, so that a change needs no images."""
 
-    polarity: Literal["auto", "white", "black", "all"] = "auto"
+    polarity: Literal["auto", "published", "white", "black", "all"] = "auto"
     bin_px: float = Field(default=0.5, ge=0.05)
     min_radius_px: float = Field(default=0, ge=0)
     max_radius_px: float | None = Field(default=None, gt=0)

@@ -1,6 +1,6 @@
 // A chip's result: histogram, figures, progress and warnings.
 import { h } from "../dom.js";
-import { burstName, count, number } from "../format.js";
+import { count, number } from "../format.js";
 import { histogram } from "./charts.js";
 
 export const figure = (name, value, note) =>
@@ -20,7 +20,9 @@ const progress = (name, value, wanted) =>
   );
 
 export function result(chip, width) {
-  const used = chip.polarity === "all" ? "white and black" : chip.polarity;
+  const white = chip.histogram.white_counts.reduce((sum, pits) => sum + pits, 0);
+  const looks = `${number(white)} white, ${number(chip.pits - white)} black`;
+  const used = chip.polarity === "all" ? looks : `from ${chip.polarity} frames only`;
   return [
     chip.pits
       ? [
@@ -31,7 +33,7 @@ export function result(chip, width) {
             length(chip, "Mean radius", chip.mean_radius_px, 2),
             length(chip, "Standard error", chip.sem_radius_px, 3, "needs 5 distinct fields"),
             length(chip, "SD of pits", chip.sd_radius_px, 2),
-            figure("Pits", number(chip.pits), `from ${used} frames`),
+            figure("Pits", number(chip.pits), used),
           ),
         ]
       : h("p", { class: "placeholder" }, "No pits yet. The histogram starts with the first good frame."),
@@ -46,23 +48,28 @@ export function result(chip, width) {
   ];
 }
 
-export function details(chip) {
-  const density = chip.density;
+function densityFigure({ density, um_per_px: scale }) {
+  if (!density) return figure("Density", "not known");
   // A megapixel covers um_per_px² square millimetres.
-  const [factor, unit] = chip.um_per_px ? [1 / chip.um_per_px ** 2, "mm²"] : [1, "megapixel"];
-  const digits = density && density.error_per_megapixel * factor < 1 ? 2 : 1;
+  const [factor, unit] = scale ? [1 / scale ** 2, "mm²"] : [1, "megapixel"];
+  const [value, error] = [density.per_megapixel * factor, density.error_per_megapixel * factor];
+  const digits = error < 1 ? 2 : 1;
+  if (density.is_lower_bound) {
+    const crowded = `${number(100 * density.crowded_share)} % of the sharp frames are crowded`;
+    const why = density.crowded_share ? crowded : "most pits cannot be found";
+    return figure(`Pits per ${unit}`, `over ${number(Math.max(value - error, 0), digits)}`, why);
+  }
+  const corrected = density.efficiency < 0.995 && `corrected for ${number(100 - 100 * density.efficiency)} % missed`;
+  return figure(`Pits per ${unit}`, `${number(value, digits)} ± ${number(error, digits)}`, corrected);
+}
+
+export function details(chip) {
   return h(
     "dl",
     { class: "figures" },
     length(chip, "Median", chip.median_radius_px, 2),
     length(chip, "Peak", chip.peak_radius_px, 1),
-    density
-      ? figure(
-          `Pits per ${unit}`,
-          `${number(density.per_megapixel * factor, digits)} ± ${number(density.error_per_megapixel * factor, digits)}`,
-          `Poisson error${density.burst ? `; empty frames of ${burstName(density.burst)}` : ""}`,
-        )
-      : figure("Density", "not known"),
+    densityFigure(chip),
     figure("Seen again", count(chip.repeated_pits, "time"), "counted once, at their sharpest"),
   );
 }
