@@ -1,5 +1,7 @@
 """Pits and readings made up without images."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from pitwatch.geometry import centres_of, clearance
@@ -25,3 +27,26 @@ def view_of(pits, x=0, y=0, edge=3.0, grow=0, polarity=Polarity.WHITE, sharp=Non
     verdict = Verdict.GOOD if (~seen["cut"]).sum() >= 5 else Verdict.EMPTY
     regions = np.ones(AREA_GRID, bool) if sharp is None else sharp
     return Reading(verdict, 1, "", WIDTH, HEIGHT, seen, polarity=polarity, edge_width_px=edge, sharp_regions=regions)
+
+
+def turned(pits, degrees, about=complex(WIDTH, HEIGHT) / 2):
+    moved, places = pits.copy(), about + (centres_of(pits) - about) * np.exp(1j * np.radians(degrees))
+    moved["x"], moved["y"] = places.real, places.imag
+    return moved
+
+
+def measured_again(rng, pits, noise_px=0.15, missed=0.0, growth=0.0):
+    """The same pits as another exposure gives them: in another order, a little off, and with some missed."""
+    again = rng.permutation(pits[rng.random(len(pits)) >= missed])
+    for column in ("x", "y"):
+        again[column] += rng.normal(0, noise_px, len(again))
+    again["radius"] = again["radius_as_seen"] = again["radius"] * (1 + growth) + rng.normal(0, noise_px / 2, len(again))
+    return again
+
+
+def resampled(reading, scale):
+    pits = reading.pits.copy()
+    pits["x"], pits["y"] = (pits["x"] + 0.5) * scale - 0.5, (pits["y"] + 0.5) * scale - 0.5
+    pits["radius"] = pits["radius_as_seen"] = pits["radius"] * scale
+    size = {"width": round(reading.width * scale), "height": round(reading.height * scale)}
+    return replace(reading, pits=pits, edge_width_px=reading.edge_width_px * scale, **size)

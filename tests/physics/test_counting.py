@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from pitwatch.chips.shares import shares_as_json, shares_from_json
 from pitwatch.geometry import centres_of, close_pairs
 from pitwatch.physics import ChipViews, View, summarise
-from pitwatch.physics.patterns import PatternIndex
 from pitwatch.records import AREA_GRID
 from pitwatch.settings import HistogramSettings, PitSettings
 from tests.made_up_pits import HEIGHT, WIDTH, scatter, view_of
@@ -130,21 +129,3 @@ def test_cuts_apply_to_stored_pits():
 @pytest.mark.parametrize(("radius", "expected"), [(5.8, ["lower_limit"]), (25, []), (58, ["upper_limit"])])
 def test_radii_piling_up_at_a_limit_are_warned_of(radius, expected):
     assert kinds(summary_of([view_of(scatter(np.random.default_rng(9), 80, radius, 0.4))])) == expected
-
-
-@pytest.mark.parametrize("count", [300, 2000])
-@pytest.mark.parametrize("seed", range(5))
-def test_dense_frames_that_share_a_narrow_strip_are_recognised_and_others_hardly_compared(count, seed):
-    rng, index = np.random.default_rng(seed), PatternIndex()
-    surface = scatter(rng, 2 * count, 8, 0.5, area=(4096, 1536))
-
-    def centres(x):
-        pits = view_of(surface[rng.random(len(surface)) > 0.03], x=x).pits  # each view misses a few
-        return centres_of(pits) + rng.normal(0, 0.15, len(pits))
-
-    index.add(0, centres(0))
-    for other in range(1, 21):
-        index.add(other, centres_of(scatter(rng, count)))
-    candidates = dict(index.add(21, centres(1900)))
-    assert candidates[0] == pytest.approx(1900, abs=1)
-    assert len(candidates) <= 3

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pitwatch.physics import View, counted_rows
+from pitwatch.physics.views import tally
 from pitwatch.records import Indices
 from pitwatch.settings import HistogramSettings
 
@@ -24,7 +25,8 @@ class Share:
 def shares_as_json(views: Sequence[View], cuts: HistogramSettings) -> str:
     counted = counted_rows(views, cuts)
     bits = {view_id: np.packbits(np.bincount(rows)).tobytes().hex() for view_id, rows in counted.items()}
-    return json.dumps({view.id: [bits.get(view.id, ""), list(view.takeovers)] for view in views})
+    sharper = tally(views).sharper_views
+    return json.dumps({view.id: [bits.get(view.id, ""), sharper[view.id]] for view in views})
 
 
 def shares_from_json(text: str) -> dict[int, Share]:

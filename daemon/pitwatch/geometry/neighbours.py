@@ -1,11 +1,14 @@
-"""Finding points near each other without comparing all with all. Points are complex: x + iy."""
+"""Finding points near each other without comparing all with all. Points are complex: x + iy.
+
+Workers use this, and importing scipy's k-d tree would add a third of a second to the start of each.
+"""
 
 import numpy as np
 
 from pitwatch.records import Floats, Indices, Points
 
 
-def expand_ranges(starts: Indices, stops: Indices) -> tuple[Indices, Indices]:
+def _expand_ranges(starts: Indices, stops: Indices) -> tuple[Indices, Indices]:
     """Every index in each range, beside the number of its range."""
     lengths = stops - starts
     owner = np.repeat(np.arange(len(starts)), lengths)
@@ -25,7 +28,7 @@ def within_reach(points: Points, others: Points, reach: Floats | float) -> tuple
     lowest_band = np.floor((points.imag.astype(float) - reach) / band_height)
     middles = (lowest_band + np.array([[0], [1]])) * band_length + points.real
     starts, stops = np.searchsorted(keys[order], [middles - reach - 1e-3, middles + reach + 1e-3])
-    owner, slot = expand_ranges(starts.ravel(), stops.ravel())
+    owner, slot = _expand_ranges(starts.ravel(), stops.ravel())
     point, other = owner % len(points), order[slot]
     near = np.abs(points[point] - others[other]) <= reach[point]
     return point[near], other[near]

@@ -1,113 +1,121 @@
-"""Looking up frames by their pattern of pits.
+"""A frame's pattern of pits, and the triangles by which it is looked up."""
 
-The step from a pit to a neighbour is the same in every view of a field. Frames that share several steps, all at one
-shift, are worth comparing in full; the others are never looked at, so a large chip costs little more than a small one.
-"""
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
 
 import numpy as np
+from scipy.spatial import KDTree
 
-from pitwatch.geometry import close_pairs, expand_ranges, within_reach
-from pitwatch.records import Indices, Points, Table
+from pitwatch.geometry import centres_of, clearance, look_up, region_of
+from pitwatch.records import Floats, Indices, Mask, Points, Reading
 
-_NEIGHBOURS = 6
-_MOST_LANDMARKS = 130
-_BORDER_SHARE, _MOST_BORDER_STEPS = 0.06, 240
-_MANY_HITS = 12
-_STEP_TOLERANCE_PX = 1.5
-_SHIFT_TOLERANCE_PX = 4.0
-_CELL_PX = 2 * _STEP_TOLERANCE_PX
-_LEAST_STILL_SHARE = 0.15  # of steps; dust on the camera gives every frame a few votes for no shift at all
-
-_STEP = np.dtype([("cell", "i8"), ("frame", "i8"), ("start", "c8"), ("step", "c8")])
+# Triangles are chosen region by region, so that a narrow overlap, or the dense side of a frame, has its share.
+_REGIONS = (6, 8)
+_TRIANGLES_A_REGION = 8
+_LATTICE_STEPS = 3
+_LATTICE_SAMPLE = 64
+_LATTICE_REACH_PX = 6.0
 
 
-class PatternIndex:
-    def __init__(self) -> None:
-        # New frames go to a short table that is merged into the long one now and then.
-        self._long = self._short = np.zeros(0, _STEP)
-        self._long_cells = self._long["cell"]
-        self._step_counts: dict[int, int] = {}
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    """A frame as it was measured, before any decision of a person's, ready to be compared with others."""
 
-    def add(self, frame: int, centres: Points) -> list[tuple[int, complex]]:
-        """Index a frame. Returns earlier frames that may show the same pits, each with the shift from this to it."""
-        starts, steps = _steps(centres)
-        self._step_counts[frame] = len(steps)
-        candidates = self._candidates(starts, steps)
-        entries = np.zeros(len(steps), _STEP)
-        entries["cell"], entries["frame"], entries["start"], entries["step"] = _cell(steps), frame, starts, steps
-        self._short = _merge(self._short, entries[np.argsort(entries["cell"])])
-        if len(self._short) > 20_000:
-            self._long, self._short = _merge(self._long, self._short), self._short[:0]
-            self._long_cells = self._long["cell"].copy()
-        return candidates
+    frame: Reading
 
-    def _candidates(self, starts: Points, steps: Points) -> list[tuple[int, complex]]:
-        # A step may have been indexed from either end, and may have fallen just over a cell's edge.
-        own_count = len(steps)
-        corners = _STEP_TOLERANCE_PX * np.array([[1 + 1j], [1 - 1j], [-1 + 1j], [-1 - 1j]])
-        starts, steps = np.r_[starts, starts + steps], np.r_[steps, -steps]
-        cells = _cell(steps + corners).ravel()
-        found_frames, found_shifts = [], []
-        for table, keys in ((self._long, self._long_cells), (self._short, self._short["cell"].copy())):
-            probe, row = expand_ranges(np.searchsorted(keys, cells), np.searchsorted(keys, cells, "right"))
-            found, own = table[row], probe % max(len(steps), 1)
-            alike = np.abs(found["step"] - steps[own]) < _STEP_TOLERANCE_PX
-            found_frames.append(found["frame"][alike])
-            found_shifts.append((found["start"] + found["step"] / 2 - starts[own] - steps[own] / 2)[alike])
-        frames, shifts = np.concatenate(found_frames), np.concatenate(found_shifts)
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.frame.width, self.frame.height
 
-        # A true match gives hundreds of votes within a pixel, which are pooled before they are paired.
-        places, place_of_hit, hits = np.unique(shifts.round() + frames * 1e5, return_inverse=True, return_counts=True)
-        voter, fellow = within_reach(places, places, _SHIFT_TOLERANCE_PX)
-        votes = np.bincount(voter, hits[fellow], len(places))[place_of_hit]
-        order = np.lexsort((np.abs(shifts), -votes))
-        # Among many alike steps, two agree on a shift by chance.
-        _, frame_of_hit, hits_by_frame = np.unique(frames, return_inverse=True, return_counts=True)
-        order = order[(votes >= 2 + (hits_by_frame[frame_of_hit] > _MANY_HITS))[order]]
-        return [
-            (int(frames[best]), complex(shifts[best]))
-            for best in order[np.unique(frames[order], return_index=True)[1]]
-            if abs(shifts[best]) > _SHIFT_TOLERANCE_PX
-            or votes[best] >= _LEAST_STILL_SHARE * min(own_count, self._step_counts[int(frames[best])])
-        ]
+    @property
+    def centres(self) -> Points:
+        return centres_of(self.frame.pits).astype(complex)
+
+    @property
+    def landmarks(self) -> Mask:
+        """The pits that another view can be expected to find, and in the same place."""
+        return np.asarray(~self.frame.pits["cut"] & ~self.frame.pits["doubtful"])
+
+    def nearest(self, points: Points, reach_px: float) -> tuple[Indices, Indices]:
+        """The points that have a pit within reach, and the row of the nearest pit to each."""
+        distances, rows = self._tree.query(_as_xy(points), distance_upper_bound=reach_px)
+        found = np.flatnonzero(np.isfinite(distances))
+        return found, np.asarray(rows)[found]
+
+    def shows(self, points: Points, margin_px: Floats | float = 0) -> Mask:
+        """Which points lie in the sharp part of the frame, that far clear of its border."""
+        return (clearance(points, *self.size) >= margin_px) & look_up(self.frame.sharp_regions, points, *self.size)
+
+    def triangles(self) -> Points:
+        """Triangles of neighbouring pits, a row each: the two ends of the longest side, and then the apex.
+
+        Those of the nearest neighbours come first, as a missed pit spoils the fewest of them. Among those the largest
+        are kept, as they are the rarest. Each is wound the same way, so every view lists its corners in one order.
+        """
+        centres = self.centres[self.landmarks]
+        if len(centres) < 3:
+            return np.zeros((0, 3), complex)
+        rows, remoteness = _neighbour_triples(centres)
+        corners = centres[rows]
+        opposite_sides = np.abs(corners[:, [1, 2, 0]] - corners[:, [2, 0, 1]])
+        longest = opposite_sides.max(1)
+        region = np.ravel_multi_index(region_of(corners.mean(1), *self.size, _REGIONS), _REGIONS)
+        order = np.lexsort((-longest, remoteness, region))
+        place_in_region = np.arange(len(order)) - np.searchsorted(region[order], region[order])
+        chosen = order[(place_in_region < _TRIANGLES_A_REGION) & (longest[order] > 0)]
+
+        corners = np.take_along_axis(corners[chosen], np.argsort(opposite_sides[chosen]), 1)
+        start, end, apex = corners.T
+        backward = ((apex - start) / (end - start)).imag < 0
+        corners[backward] = corners[backward][:, [1, 0, 2]]
+        return corners
+
+    def regularity(self, reach_px: float) -> float:
+        """The share of pits that have a like pit one lattice step on, within reach in place and radius together.
+
+        It is near 0 for random pits, and near 1 for pits in rows, where any field fits any other.
+        """
+        shares = [(np.count_nonzero(misses <= reach_px) - 1) / (len(misses) - 1) for misses in self._lattice_misses]
+        return max([0, *shares])
+
+    @cached_property
+    def _tree(self) -> KDTree:
+        return KDTree(_as_xy(self.centres), balanced_tree=False)
+
+    @cached_property
+    def _lattice_misses(self) -> list[Floats]:
+        """For a few steps from a pit to its neighbour, how far other pits land from a like pit by the same step."""
+        centres, radii = self.centres, self.frame.pits["radius"]
+        landmarks = np.flatnonzero(self.landmarks)
+        sample = landmarks[:: len(landmarks) // _LATTICE_SAMPLE + 1]
+        origins = sample[:: len(sample) // _LATTICE_STEPS + 1]
+        neighbours = np.asarray(self._tree.query(_as_xy(centres[origins]), 2)[1])[:, 1]
+        misses_by_step = []
+        for step in centres[neighbours] - centres[origins]:
+            if abs(step) <= _LATTICE_REACH_PX:  # each pit would land on itself
+                continue
+            starts = sample[clearance(centres[sample] + step, *self.size) > radii[sample]]
+            landed, rows = self.nearest(centres[starts] + step, _LATTICE_REACH_PX)
+            if len(landed) >= 3:
+                steps = centres[rows] - centres[starts[landed]]
+                misses = np.full(len(starts), np.inf)
+                misses[landed] = np.hypot(np.abs(steps - steps.mean()), radii[rows] - radii[starts[landed]])
+                misses_by_step.append(misses)
+        return misses_by_step
 
 
-def _steps(centres: Points) -> tuple[Points, Points]:
-    """Starts and steps from pits to their neighbours, each pair once."""
-    first, second = _dense_pairs(centres) if len(centres) > _MOST_LANDMARKS else _neighbours(centres, _NEIGHBOURS)
-    first, second = np.divmod(np.unique(np.minimum(first, second) * 2**32 + np.maximum(first, second)), 2**32)
-    return centres[first], centres[second] - centres[first]
+def _neighbour_triples(centres: Points) -> tuple[Indices, Indices]:
+    """Each pit with each two of its nearest neighbours, and how many neighbours out the farther of those is."""
+    count = len(centres)
+    wanted = 5 if count <= 60 else 4 if count <= 200 else 3 if count <= 600 else 2  # enough to fill the regions
+    ranks = np.array(sorted(combinations(range(1, min(wanted, count - 1) + 1), 2), key=max))
+    places = _as_xy(centres)
+    nearest = np.asarray(KDTree(places, balanced_tree=False).query(places, ranks.max() + 1)[1])
+    triples = np.sort(np.concatenate([nearest[:, [0, nearer, farther]] for nearer, farther in ranks]))
+    first_listed = np.unique(np.ravel_multi_index(tuple(triples.T), (count,) * 3), return_index=True)[1]
+    return triples[first_listed], np.repeat(ranks[:, 1], count)[first_listed]
 
 
-def _dense_pairs(centres: Points) -> tuple[Indices, Indices]:
-    """The short steps of a dense frame are all alike. Its loneliest pits are far apart, and the same in every view."""
-    pit, nearest = _neighbours(centres, 1)
-    loneliest = np.argsort(-np.abs(centres[pit] - centres[nearest]), kind="stable")
-    pit, nearest = pit[loneliest], nearest[loneliest]
-    first, second = _neighbours(centres[pit[:_MOST_LANDMARKS]], _NEIGHBOURS)
-    # Too few of those lie in a narrow overlap, so the border gets short steps too.
-    across, down = (np.abs((part - part.min()) / max(np.ptp(part), 1) - 0.5) for part in (centres.real, centres.imag))
-    outer = np.flatnonzero(np.maximum(across, down)[pit] > 0.5 - _BORDER_SHARE)[:_MOST_BORDER_STEPS]
-    return pit[np.r_[first, outer]], np.r_[pit[second], nearest[outer]]
-
-
-def _neighbours(centres: Points, most: int) -> tuple[Indices, Indices]:
-    """Each pit beside each of its nearest."""
-    if len(centres) < 2:
-        return np.zeros(0, int), np.zeros(0, int)
-    spacing = np.sqrt((np.ptp(centres.real) + 1) * (np.ptp(centres.imag) + 1) / len(centres))
-    reach = (1 + 0.2 * most) * spacing if len(centres) > 30 else 2 * np.abs(centres).max()
-    first, second = close_pairs(centres, reach)
-    order = np.lexsort((second, np.abs(centres[first] - centres[second]), first))
-    first, second = first[order], second[order]
-    nearest = np.arange(len(first)) - np.searchsorted(first, first) < most
-    return first[nearest], second[nearest]
-
-
-def _cell(steps: Points) -> Indices:
-    column, row = ((part // _CELL_PX).astype(np.int64) for part in (steps.real, steps.imag))
-    return np.asarray(column * 2**20 + row)
-
-
-def _merge(table: Table, entries: Table) -> Table:
-    return np.insert(table, np.searchsorted(table["cell"], entries["cell"]), entries)
+def _as_xy(points: Points) -> Floats:
+    return np.column_stack([points.real, points.imag])

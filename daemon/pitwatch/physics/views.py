@@ -1,33 +1,17 @@
-"""The sharp frames of one chip, and which of them repeat each other.
-
-Frames are compared in pairs and ranked by sharpness alone, so the order in which they arrive changes nothing.
-"""
+"""Counting each pit, and each part of a chip's area, once: in the sharpest view that shows it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from pitwatch.geometry import centres_of, close_pairs, look_up, within_reach
-from pitwatch.physics.overlap import Takeover, area_points, take_over
-from pitwatch.physics.patterns import PatternIndex
-from pitwatch.records import PIT, Floats, Indices, Mask, Points, Reading, Table, usable
+from pitwatch.geometry import centres_of
+from pitwatch.physics.dust import find_dust, on_dust
+from pitwatch.physics.matching import ChipViews, Mosaic, View
+from pitwatch.physics.overlap import LEAST_SHARED, Overlap
+from pitwatch.records import PIT, Floats, Indices, Mask, Table, usable
 
-_DUST_WITNESSES = 12  # fields searched for spots that never move
-_DUST_REACH_PX = 1.0
-
-
-@dataclass
-class View:
-    id: int
-    burst: str
-    content_hash: str
-    reading: Reading
-    takeovers: dict[int, Takeover] = field(default_factory=dict)  # by the sharper view's id
-
-    @property
-    def softness(self) -> tuple[float, str]:
-        return self.reading.edge_width_px or 0, self.content_hash
+__all__ = ["ChipViews", "Tally", "View", "tally"]
 
 
 @dataclass(frozen=True)
@@ -41,64 +25,69 @@ class Tally:
     distinct: Mask  # true for each pit's sharpest view
     own_share: Floats  # of each view's sharp area, what no sharper view shows
     camera_dust: int  # spots that were dropped
+    dust_rows: dict[int, Indices]  # by view id, its sightings of those
+    overlaps: dict[int, list[tuple[View, Overlap]]]  # by view id, with the sharper views that it gives way to
 
     @property
     def fields(self) -> int:
         return int((self.own_share > 0.5).sum())
 
-
-class ChipViews:
-    def __init__(self) -> None:
-        self.views: dict[int, View] = {}
-        self._patterns = PatternIndex()
-
-    def add(self, view: View) -> None:
-        self.views[view.id] = view
-        pits = view.reading.pits
-        for other_id, shift in self._patterns.add(view.id, centres_of(pits[~pits["cut"]])):
-            other = self.views[other_id]
-            softer, sharper, sign = (view, other, 1) if view.softness >= other.softness else (other, view, -1)
-            if takeover := take_over(softer.reading, sharper.reading, sign * shift):
-                softer.takeovers[sharper.id] = takeover
+    @property
+    def sharper_views(self) -> dict[int, list[int]]:
+        """By view id, the ids of those that it gives way to."""
+        return {view_id: [sharper.id for sharper, _ in found] for view_id, found in self.overlaps.items()}
 
 
 def tally(views: Sequence[View]) -> Tally:
-    """A view gives way only to others among `views`."""
-    present = {view.id for view in views}
-    counts = [len(view.reading.pits) for view in views]
+    """Go through views from the sharpest down, leaving to each what none before it shows.
+
+    The views are any of one ChipViews, and give way only to each other.
+    """
+    counts = np.array([len(view.reading.pits) for view in views], int)
+    starts = np.cumsum(counts) - counts
     # Joining as bytes is far quicker than numpy's check of each table's layout.
     pits = np.frombuffer(b"".join(view.reading.pits.data for view in views), PIT)
-    distinct, own_share = np.ones(len(pits), bool), np.ones(len(views))
-    for index, (view, stop) in enumerate(zip(views, np.cumsum(counts), strict=True)):
-        if takeovers := [takeover for other, takeover in view.takeovers.items() if other in present]:
-            distinct[stop - counts[index] : stop] = ~np.logical_or.reduce([each.pits for each in takeovers])
-            own_share[index] = _own_share(view.reading, np.logical_or.reduce([each.area for each in takeovers]))
+    dust = find_dust([view.reading for view in sorted(views, key=lambda view: view.content_hash)])
+    dusty = on_dust(centres_of(pits), dust) if len(dust) else np.zeros(len(pits), bool)
+    kept = usable(pits) & ~dusty
 
-    dust = _camera_dust([view for view, share in zip(views, own_share, strict=True) if share > 0.5])
-    kept = usable(pits)
-    if len(dust):
-        kept[within_reach(dust, centres_of(pits), 2 * _DUST_REACH_PX)[1]] = False
+    distinct, own_share = kept.copy(), np.ones(len(views))
+    dust_rows: dict[int, Indices] = {}
+    overlaps: dict[int, list[tuple[View, Overlap]]] = {view.id: [] for view in views}
+    mosaic = Mosaic()
+    for index in sorted(range(len(views)), key=lambda index: views[index].softness):
+        view, rows = views[index], slice(starts[index], starts[index] + counts[index])
+        dust_rows[view.id] = dusty[rows].nonzero()[0]
+        if counts[index] - len(dust_rows[view.id]) < LEAST_SHARED:
+            continue
+        distinct[rows], own_share[index], overlaps[view.id] = _give_way(view, kept[rows], dusty[rows], mosaic)
+        if own_share[index] or distinct[rows].any():
+            mosaic.add(view)
+
     view_of_pit = np.repeat(np.arange(len(views)), counts)[kept]
-    row_of_pit = np.flatnonzero(kept) - (np.cumsum(counts, dtype=int) - counts)[view_of_pit]
-    return Tally(views, pits[kept], view_of_pit, row_of_pit, distinct[kept], own_share, len(dust))
+    row_of_pit = np.flatnonzero(kept) - starts[view_of_pit]
+    return Tally(views, pits[kept], view_of_pit, row_of_pit, distinct[kept], own_share, len(dust), dust_rows, overlaps)
 
 
-def _own_share(frame: Reading, taken: Mask) -> float:
-    if not frame.sharp_regions.all():
-        taken = taken[look_up(frame.sharp_regions, area_points(frame), frame.width, frame.height)]
-    return 1 - np.count_nonzero(taken) / len(taken)
+def _give_way(view: View, pits: Mask, dusty: Mask, mosaic: Mosaic) -> tuple[Mask, float, list[tuple[View, Overlap]]]:
+    """Which of the pits, and what share of its area, a view keeps from the sharper ones; and which those are."""
+    area, overlaps = view.reading.sharp_regions, []
+    for sharper, overlap in mosaic.overlapping(view):
+        if np.count_nonzero(~dusty[overlap.softer_rows]) < LEAST_SHARED:
+            continue
+        overlaps.append((sharper, overlap))
+        pits = pits & (~overlap.covered_pits | _accepted_here_alone(view, overlap))
+        area = area & ~overlap.covered_area
+        if not (pits.any() or area.any()):
+            break
+    if not overlaps:
+        return pits, 1.0, overlaps
+    return pits, float(np.count_nonzero(area) / (np.count_nonzero(view.reading.sharp_regions) or 1)), overlaps
 
 
-def _camera_dust(fields: list[View]) -> Points:
-    """Spots that sit on the same pixel in most of several different fields."""
-    witnesses = sorted(fields, key=lambda view: view.content_hash)[:_DUST_WITNESSES]
-    pits = np.concatenate([np.zeros(0, PIT), *(view.reading.pits for view in witnesses)])
-    centres = centres_of(pits)
-    spot, twin = close_pairs(centres, _DUST_REACH_PX)
-    alike = np.abs(pits["radius"][spot] - pits["radius"][twin]) < _DUST_REACH_PX
-    spot, twin = spot[alike], twin[alike]
-    fixed = np.bincount(spot, minlength=len(pits)) + 1 >= max(3, 0.6 * len(witnesses))
-    if fixed.sum() > 0.8 * len(pits):  # the stage did not move
-        return centres[:0]
-    fixed[np.maximum(spot, twin)[fixed[spot] & fixed[twin]]] = False  # keep one sighting of each
-    return np.asarray(centres[fixed])
+def _accepted_here_alone(view: View, overlap: Overlap) -> Mask:
+    """The doubtful pits that a person accepted, and that the sharper view did not find at all."""
+    assert view.position
+    accepted = view.position.pattern.frame.pits["doubtful"] & ~view.reading.pits["doubtful"]
+    accepted[overlap.softer_rows] = False
+    return np.asarray(accepted & (not overlap.is_preview))

@@ -6,9 +6,7 @@ from itertools import compress
 import numpy as np
 from numpy.random import Generator
 
-from pitwatch.geometry import centres_of
-from pitwatch.physics.overlap import take_over
-from pitwatch.physics.patterns import PatternIndex
+from pitwatch.physics.matching import ChipViews, Mosaic, View
 from pitwatch.records import Indices
 from pitwatch.training.labels import TEACHABLE, LabelError
 from pitwatch.training.study import Sample
@@ -43,18 +41,16 @@ def set_aside(
 def _groups(samples: Sequence[Sample], by_chip: bool) -> Indices:
     """A number for each frame, shared by those that may show the same field."""
     groups = np.arange(len(samples))
-    patterns, first_of = PatternIndex(), dict[object, int]()
+    views, first_of = ChipViews(), dict[object, int]()
     for index, sample in enumerate(samples):
         label, fellows = sample.label, []
         if label.chip:  # every burst visits a chip's fields in the same order
             fellows.append(first_of.setdefault(label.chip if by_chip else (label.chip, label.file.name), index))
         if sample.evidence:
-            candidates = patterns.add(index, centres_of(sample.evidence.found.pits))
-            fellows += [other for other, shift in candidates if _same_field(sample, samples[other], shift)]
+            views.add(View(index, "", "", sample.evidence.as_sharp()))
         groups[np.isin(groups, groups[fellows])] = index
+    mosaic = Mosaic(views.views.values())
+    for view in views.views.values():
+        fellows = [view.id, *(other.id for other, _ in mosaic.overlapping(view))]
+        groups[np.isin(groups, groups[fellows])] = groups[view.id]
     return np.unique(groups, return_inverse=True)[1]
-
-
-def _same_field(sample: Sample, other: Sample, shift: complex) -> bool:
-    assert sample.evidence and other.evidence
-    return take_over(sample.evidence.as_sharp(), other.evidence.as_sharp(), shift) is not None
