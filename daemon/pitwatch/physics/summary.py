@@ -102,7 +102,8 @@ def _select(views: Sequence[View], cuts: HistogramSettings, role: Role) -> tuple
     elif polarity == "auto":
         polarity = Polarity.WHITE if role is Role.CALIBRATION and _polarities_disagree(everything, cuts) else "all"
     if polarity == "all":
-        return everything, polarity, everything
+        present = {view.reading.polarity for view in everything.views} - {None}
+        return everything, str(present.pop()) if len(present) == 1 else polarity, everything
     return everything, polarity, tally_sharp([view for view in everything.views if view.reading.polarity == polarity])
 
 
@@ -154,7 +155,7 @@ def _density_warnings(per_area: Density | None, crowded: int) -> list[Notice]:
 def _selection_warnings(used: Tally, polarity: str, cuts: HistogramSettings, pits: int, available: int) -> list[Notice]:
     warnings = []
     left_out = f"Using only {polarity} frames leaves out {available - pits} of {available} pits."
-    if cuts.polarity == "auto" and polarity != "all":
+    if cuts.polarity == "auto" and pits < available:
         warnings.append(Notice("polarity", f"White and black frames give different mean radii. {left_out}"))
     elif pits < available / 2:
         warnings.append(Notice("polarity", f"{left_out} Set histogram.polarity to choose others."))

@@ -22,7 +22,6 @@ const progress = (name, value, wanted) =>
 export function result(chip, width) {
   const white = chip.histogram.white_counts.reduce((sum, pits) => sum + pits, 0);
   const looks = `${number(white)} white, ${number(chip.pits - white)} black`;
-  const used = chip.polarity === "all" ? looks : `from ${chip.polarity} frames only`;
   return [
     chip.pits
       ? [
@@ -33,7 +32,7 @@ export function result(chip, width) {
             length(chip, "Mean radius", chip.mean_radius_px, 2),
             length(chip, "Standard error", chip.sem_radius_px, 3, "needs 5 distinct fields"),
             length(chip, "SD of pits", chip.sd_radius_px, 2),
-            figure("Pits", number(chip.pits), used),
+            figure("Pits", number(chip.pits), looks),
           ),
         ]
       : h("p", { class: "placeholder" }, "No pits yet. The histogram starts with the first good frame."),
