@@ -1,184 +1,206 @@
 """Reading the lab's table of chips, from CSV or xlsx."""
 
-import csv
-import difflib
-import io
 import re
 import unicodedata
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
-import charset_normalizer
 from pydantic import ValidationError
 
-from pitwatch.physics.specimen import ChipDetails
+from pitwatch.chips.headings import Column, TableDetails, Unit, columns_of, names_in, perhaps_meant, plain
+from pitwatch.chips.sheets import MOST_BYTES, Rows, Sheet, TableError, read_sheets, text_of
+from pitwatch.records import Role
 
-MOST_BYTES = 5_000_000
-_MOST_ROWS, _MOST_COLUMNS = 20_000, 100
-_UNITS = {
-    "energy_mev": "mev",
-    "absorber_al_um": "um|μm",
-    "absorber_tolerance_um": "um|μm",
-    "etch_hours": "h|hours",
-    "etch_celsius": "[°o]? ?c",
-    "etch_molarity": "m|n",
+__all__ = ["MOST_BYTES", "Entry", "TableError", "read_table"]
+
+_ROWS_SEARCHED_FOR_HEADER = 200
+_ROLES = {role.value: role for role in Role} | {
+    "calibracion": Role.CALIBRATION,
+    "disparo": Role.SHOT,
+    "blanco": Role.BLANK,
 }
-_COLUMNS = ("chip", "series", *ChipDetails.model_fields)
-_ROLES = {"calibracion": "calibration", "disparo": "shot", "blanco": "blank"}
-_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # 1.234 is a thousand times 1,234, or the other way about
-
-Rows = list[list[Any]]
-
-
-class TableError(Exception):
-    """Nothing was imported; the message names the row and the cause."""
+_USUAL_DECIMAL_MARKS = {",": {"."}, ";": {","}}  # by delimiter
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}(?!\d)")  # 1.234 is a thousand times 1,234, or the other way about
+_NUMBER = r"[+±]? ?(-?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?)"
+_NOTHING = ("", "-", "–", "—", "n/a", "na")
 
 
 @dataclass(frozen=True)
 class Entry:
     row: int
     chip: str
-    details: dict[str, Any]  # only the columns that the table has
+    details: dict[str, Any]  # only the columns that the table has; um_per_px and role only where they are filled in
+
+
+@dataclass(frozen=True)
+class _Layout:
+    columns: dict[int, Column]  # by position
+    width: int  # up to the last heading
+    decimal_marks: set[str]
 
 
 def read_table(content: bytes) -> tuple[list[Entry], list[str]]:
     """The chips, and the headings of any columns that were passed over."""
-    if len(content) > MOST_BYTES:
-        raise TableError("The table is larger than the limit of 5 MB.")
-    if content.startswith(b"\xd0\xcf\x11\xe0"):
-        raise TableError("This is an old .xls workbook. Save it as .xlsx or CSV.")
-    readings = _sheets(content) if content.startswith(b"PK") else _splittings(content)
-    tables = [(usual, rows, start) for usual, rows in readings if (start := _header_row(rows)) is not None]
-    if not tables:
-        raise TableError("No header row has the columns chip and energy_mev.")
-    if len(tables) > 1:
-        raise TableError("Several sheets hold a table of chips. Save the one to import on its own.")
-    usual_mark, rows, start = tables[0]
-    header = [_column_name(cell) for cell in rows[start]]
-    ignored = _check_header(header, start + 1)
-    while not header[-1]:
-        header.pop()
-
-    records = {}
-    for number, cells in enumerate(rows[start + 1 :], start + 2):
-        texts = [_text(cell) for cell in cells]
-        if any(texts[len(header) :]):
-            raise TableError(f"Row {number} has more cells than the header. With decimal commas, separate cells by ;")
-        if any(texts) and [*map(_column_name, cells)][: len(header)] != header:
-            padded = [*cells, *[None] * len(header)]
-            records[number] = {name: cell for name, cell in zip(header, padded, strict=False) if name in _COLUMNS}
-    records = {number: record for number, record in records.items() if not _is_footer(record)}
-    if not records:
-        raise TableError("The table has no chips below its header.")
-    marks = {
-        mark
-        for record in records.values()
-        for name in _UNITS.keys() & record.keys()
-        if isinstance(record[name], str) and not _THOUSANDS.match(_text(record[name]))
-        for mark in re.findall("[.,]", _text(record[name]))
+    sheet, header_row = _find_table(read_sheets(content))
+    if sheet.fault:
+        raise TableError(sheet.fault)
+    header = sheet.rows[header_row]
+    headings = [plain(cell) for cell in header]
+    rows = {
+        number: cells
+        for number, cells in sheet.rows.items()
+        if number > header_row and not (text_of(cells[0]) == text_of(header[0]) and [*map(plain, cells)] == headings)
     }
-    return [_entry(number, record, marks or {usual_mark}) for number, record in records.items()], ignored
+    columns, passed_over = _understand(headings, header_row, rows)
+    rows = {number: cells for number, cells in rows.items() if not _is_footer(cells, columns)}
+    if not rows:
+        raise TableError("The table has no chips below its header.")
+
+    marks = _decimal_marks(rows, columns)
+    width = max(position for position, cell in enumerate(header) if text_of(cell)) + 1
+    layout = _Layout(columns, width, marks or _USUAL_DECIMAL_MARKS.get(sheet.delimiter or "", set()))
+    if sheet.delimiter:
+        _refuse_swallowed_rows(rows, layout, sheet.delimiter)
+    if sheet.delimiter == ",":
+        _refuse_split_decimals(rows, layout, len(header), uses_points="." in marks)
+    return [_entry(number, cells, layout) for number, cells in rows.items()], passed_over
 
 
-def _splittings(content: bytes) -> list[tuple[str, Rows]]:
-    """The text split by each delimiter, with the decimal mark that goes with it. Only one will show the header."""
-    text = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if text is None:
-        raise TableError("The file is neither a CSV table nor an xlsx workbook.")
-    try:
-        return [
-            (mark, list(csv.reader(io.StringIO(str(text), newline=None), delimiter=delimiter, skipinitialspace=True)))
-            for delimiter, mark in ((",", "."), (";", ","), ("\t", ""), ("|", ""))
-        ]
-    except csv.Error as error:
-        raise TableError(f"The file is not a CSV table: {error}.") from error
+def _find_table(sheets: list[Sheet]) -> tuple[Sheet, int]:
+    """The sheet with the header, and the header's row. A table of energies is preferred to other lists of chips."""
+    for needed in ({"chip", "energy_mev"}, {"chip", "role"}, {"chip"}):
+        tables = [(sheet, row) for sheet in sheets if (row := _header_row(sheet, needed))]
+        if len(tables) > 1 and sheets[0].delimiter is None:
+            raise TableError("Several sheets hold a table of chips. Save the one to import on its own.")
+        if tables:
+            return max(tables, key=lambda table: len(names_in(table[0].rows[table[1]])))
+    raise TableError("No header row has a column named chip, beside others such as energy_mev or role.")
 
 
-def _sheets(content: bytes) -> list[tuple[str, Rows]]:
-    import openpyxl  # slow to load
+def _header_row(sheet: Sheet, needed: set[str]) -> int | None:
+    for number, cells in islice(sheet.rows.items(), _ROWS_SEARCHED_FOR_HEADER):
+        if len(cells) > 1 and names_in(cells) >= needed:
+            return number
+    return None
 
-    try:
-        results, formulas = (
-            [
-                [list(row) for row in sheet.iter_rows(1, _MOST_ROWS + 1, 1, _MOST_COLUMNS, values_only=True)]
-                for sheet in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=data_only).worksheets
-            ]
-            for data_only in (True, False)
-        )
-    except Exception as error:  # a damaged workbook can fail in many ways
-        raise TableError(f"The workbook cannot be read: {error}.") from error
-    if any(any(rows[_MOST_ROWS]) for rows in results if len(rows) > _MOST_ROWS):
-        raise TableError(f"The workbook has more than the limit of {_MOST_ROWS} rows.")
-    # A formula that was never calculated stays as text, and is refused rather than read as empty.
-    return [
-        (
-            "",
-            [
-                [formula if value is None else value for value, formula in zip(*pair, strict=True)]
-                for pair in zip(*sheet, strict=True)
-            ],
-        )
-        for sheet in zip(results, formulas, strict=True)
+
+def _understand(headings: list[str], header_row: int, rows: Rows) -> tuple[dict[int, Column], list[str]]:
+    """The columns that are read, and the headings of the others."""
+
+    def texts_under(position: int) -> list[str]:
+        return [text for cells in rows.values() if (text := text_of(_cell(cells, position)))]
+
+    # A column of types may as well be of the plastic.
+    not_roles = [
+        heading in ("tipo", "type") and not any(plain(text) in _ROLES for text in texts_under(position))
+        for position, heading in enumerate(headings)
     ]
+    columns = columns_of(["" if other else each for each, other in zip(headings, not_roles, strict=True)], header_row)
+    found = {column.name for column in columns.values()}
+    others = {position: heading for position, heading in enumerate(headings) if heading and position not in columns}
+    for position, heading in others.items():
+        holds_numbers = any(re.fullmatch(rf"{_NUMBER} ?\D*", text) for text in texts_under(position))
+        if not not_roles[position] and (meant := perhaps_meant(heading, found, holds_numbers)):
+            raise TableError(f"Row {header_row}: there is no column {heading}. Is it {meant}? If not, rename it.")
+    if found <= {"chip", "series"}:
+        raise TableError(f"Row {header_row}: no column gives a detail of the chips, such as energy_mev or role.")
+    return columns, list(others.values())
 
 
-def _text(cell: Any) -> str:
-    return "" if cell is None else str(cell).strip()
+def _cell(cells: list[Any], position: int) -> Any:
+    return cells[position] if position < len(cells) else None
 
 
-def _column_name(cell: Any) -> str:
-    plain = unicodedata.normalize("NFKD", _text(cell)).casefold().replace("μ", "u").encode("ascii", "ignore").decode()
-    return "_".join(re.findall("[a-z0-9]+", plain))
-
-
-def _header_row(rows: Rows) -> int | None:
-    return next((i for i, row in enumerate(rows[:200]) if {"chip", "energy_mev"} <= {*map(_column_name, row)}), None)
-
-
-def _is_footer(record: dict[str, Any]) -> bool:
+def _is_footer(cells: list[Any], columns: dict[int, Column]) -> bool:
     """A row of totals, or a rule drawn in text."""
-    rule = not any(character.isalnum() for cell in record.values() for character in _text(cell))
-    return rule or _column_name(record["chip"]) in ("total", "totals", "totales")
+    texts = {column.name: text_of(_cell(cells, position)) for position, column in columns.items()}
+    rule = not any(character.isalnum() for text in texts.values() for character in text)
+    return rule or plain(texts["chip"]) in ("total", "totals", "totales")
 
 
-def _check_header(header: list[str], number: int) -> list[str]:
-    """A misspelt column must not be passed over: a lost absorber would shift every energy."""
-    for name in filter(None, header):
-        if name in _COLUMNS and header.count(name) > 1:
-            raise TableError(f"Row {number}: the column {name} appears twice.")
-        missing = [column for column in _COLUMNS if column not in header]
-        cutoff = 0.3 if name.startswith(("absorb", "etch", "alum")) else 0.75
-        if name not in _COLUMNS and (meant := difflib.get_close_matches(name, missing, 1, cutoff)):
-            raise TableError(f"Row {number}: there is no column {name}. Is it {meant[0]}?")
-    return [name for name in header if name and name not in _COLUMNS]
+def _decimal_marks(rows: Rows, columns: dict[int, Column]) -> set[str]:
+    """The marks in those of the table's numbers that cannot be thousands."""
+    numbers = [_cell(cells, position) for position, column in columns.items() if column.unit for cells in rows.values()]
+    texts = [cell.strip() for cell in numbers if isinstance(cell, str)]
+    return {mark for text in texts if not _THOUSANDS.match(text) for mark in re.findall("[.,]", text)}
 
 
-def _entry(number: int, record: dict[str, Any], decimal_marks: set[str]) -> Entry:
-    chip, series = (_text(record.pop(name, None)).replace("\\", "/").strip("/") for name in ("chip", "series"))
+def _refuse_swallowed_rows(rows: Rows, layout: _Layout, delimiter: str) -> None:
+    """A quote left open is closed by the next one, and all the rows between become one cell."""
+    for number, cells in rows.items():
+        for position, cell in enumerate(cells):
+            for line in cell.split("\n")[1:]:
+                parts = line.replace('"', "").split(delimiter)
+                entry = _entry_if_sound(parts[: layout.width], layout) if len(parts) > 1 else None
+                if entry and (len(parts) > position or any(isinstance(each, float) for each in entry.details.values())):
+                    raise TableError(f'Row {number} opens a quote (") that is not closed before the next chip.')
+
+
+def _refuse_split_decimals(rows: Rows, layout: _Layout, header_cells: int, uses_points: bool) -> None:
+    """Between commas, 1,6 is two cells. That shows as a row of the wrong length that makes sense with them joined."""
+    shortest = min(map(len, rows.values()))
+    for number, cells in sorted(rows.items(), key=lambda row: -len(row[1])):
+        too_long = len(cells) > header_cells
+        if not (too_long or len(cells) > shortest or (len(cells) < header_cells and not uses_points)):
+            continue
+        numbers = {position: text_of(_cell(cells, position)) for position, each in layout.columns.items() if each.unit}
+        if not too_long and any("." in text for text in numbers.values()):
+            continue
+        for position, whole in numbers.items():
+            fraction = text_of(_cell(cells, position + 1))
+            if not (whole.isdigit() and fraction[:1].isdigit()) or (
+                uses_points and not too_long and fraction[-1] == "0"
+            ):
+                continue
+            if _entry_if_sound([*cells[:position], f"{whole}.{fraction}", *cells[position + 2 :]], layout):
+                raise TableError(
+                    f"Row {number}{' has more cells than the header' if too_long else ''}: {whole},{fraction} could be "
+                    f"one number or two cells. Write {whole}.{fraction} for one number. For two, give every row as "
+                    "many commas as the header."
+                )
+
+
+def _entry_if_sound(cells: list[Any], layout: _Layout) -> Entry | None:
+    try:
+        return _entry(0, cells, layout)
+    except TableError:
+        return None
+
+
+def _entry(number: int, cells: list[Any], layout: _Layout) -> Entry:
+    if any(map(text_of, cells[layout.width :])):
+        raise TableError(f"Row {number} has more cells than the header. With decimal commas, separate cells by ;")
+    values: dict[str, Any] = {}
+    for position, (name, unit) in layout.columns.items():
+        cell, where = _cell(cells, position), f"Row {number}, {name}"
+        values[name] = _number(cell, unit, layout.decimal_marks, where) if unit else text_of(cell) or None
+    chip, series = (text_of(values.pop(name, None)).replace("\\", "/").strip("/") for name in ("chip", "series"))
     if not chip:
         raise TableError(f"Row {number}: the chip has no name.")
-    values: dict[str, Any] = {name: _text(cell) or None for name, cell in record.items()}
-    for name in _UNITS.keys() & record.keys():
-        values[name] = _number(record[name], _UNITS[name], decimal_marks, f"Row {number}, {name}")
-    if role := _column_name(values.pop("role", None)):
+    if role := plain(values.pop("role", None)):
         values["role"] = _ROLES.get(role, role)
+    if values.get("um_per_px") is None:  # the scale that was recorded with the frames stays
+        values.pop("um_per_px", None)
     try:
-        ChipDetails(**values)
+        details = TableDetails(**values).model_dump(exclude_unset=True)
     except ValidationError as error:
         mistake = error.errors()[0]
-        raise TableError(f"Row {number}, {mistake['loc'][0]}: {mistake['msg']}, not {mistake['input']!r}.") from error
-    return Entry(number, f"{series}/{chip}" if series and "/" not in chip else chip, values)
+        place = ", ".join([f"Row {number}", *map(str, mistake["loc"][:1])])
+        raise TableError(f"{place}: {mistake['msg']}, not {mistake['input']!r}.") from error
+    return Entry(number, f"{series}/{chip}" if series and "/" not in chip else chip, details)
 
 
-def _number(cell: Any, unit: str, decimal_marks: set[str], where: str) -> float | None:
+def _number(cell: Any, unit: Unit, decimal_marks: set[str], where: str) -> float | None:
     if isinstance(cell, int | float) and not isinstance(cell, bool):
-        return float(cell)
-    text = unicodedata.normalize("NFKC", _text(cell)).casefold()
-    if text in ("", "-", "–", "—", "n/a", "na"):
+        return cell / unit.per_standard
+    text = unicodedata.normalize("NFKC", text_of(cell)).casefold()
+    if text in _NOTHING:
         return None
-    match = re.fullmatch(rf"[+±]? ?(-?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?) ?(?:{unit})?", text)
+    match = re.fullmatch(rf"{_NUMBER} ?(?:{unit.in_cell})?", text)
     if not match:
-        raise TableError(f"{where}: {_text(cell)!r} is not a number in that column's unit.")
-    if _THOUSANDS.fullmatch(match[1]) and decimal_marks != {match[1][-4]}:
+        raise TableError(f"{where}: {text_of(cell)!r} is not a number in that column's unit.")
+    # In a small unit such as keV, thousands are as likely as decimals, whatever the other numbers look like.
+    if _THOUSANDS.fullmatch(match[1]) and (decimal_marks != {match[1][-4]} or unit.per_standard > 1):
         raise TableError(f"{where}: {match[1]!r} could be a decimal or thousands. Add a final 0 to a decimal.")
-    return float(match[1].replace(",", "."))
+    return float(match[1].replace(",", ".")) / unit.per_standard
