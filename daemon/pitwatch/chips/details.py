@@ -14,14 +14,16 @@ def details_of(chip: Row) -> ChipDetails:
 
 
 def set_details(db: Database, chip: Row, values: Mapping[str, Any], now: float) -> None:
+    edits.apply(db, f"Changed the details of {chip['id']}", _changes(db, chip["id"], values), now)
+
+
+def _changes(db: Database, chip: str, values: Mapping[str, Any]) -> list[edits.Change]:
     """`um_per_px` corrects the scale recorded with all the chip's bursts."""
     details = {name: value for name, value in values.items() if name != "um_per_px"}
-    changes: list[edits.Change] = [("chips", chip["id"], details)] if details else []
+    changes: list[edits.Change] = [("chips", chip, details)] if details else []
     if "um_per_px" in values:
-        changes += [
-            ("bursts", each["id"], {"um_per_px": values["um_per_px"]}) for each in bursts.of_chip(db, chip["id"])
-        ]
-    edits.apply(db, f"Changed the details of {chip['id']}", changes, now)
+        changes += [("bursts", each["id"], {"um_per_px": values["um_per_px"]}) for each in bursts.of_chip(db, chip)]
+    return changes
 
 
 def import_table(db: Database, content: bytes, now: float) -> str:
@@ -37,7 +39,7 @@ def import_table(db: Database, content: bytes, now: float) -> str:
                 raise TableError(f"Rows {earlier.row} and {entry.row} give different details for {chip}.")
         for chip in by_chip:
             chips.expect(db, chip)
-        changes = [("chips", chip, entry.details) for chip, entry in by_chip.items()]
+        changes = [change for chip, entry in by_chip.items() for change in _changes(db, chip, entry.details)]
         edits.apply(db, f"Imported the details of {len(by_chip)} chips", changes, now)
         awaited = [chip for chip in by_chip if chips.get(db, chip) is None]
     report = f"Imported the details of {len(by_chip)} chips."
@@ -53,7 +55,7 @@ def _resolve(entry: Entry, known: list[Row]) -> str:
     matches = [chip for chip in known if chips.same(chip["id"], entry.chip)]
     if not matches:
         matches = [chip for chip in known if chips.ends_with(chip["id"], entry.chip)]
-        if len(matches) == 1 and matches[0]["energy_mev"] not in (None, entry.details["energy_mev"]):
+        if len(matches) == 1 and matches[0]["energy_mev"] not in (None, entry.details.get("energy_mev")):
             raise TableError(
                 f"Row {entry.row}: {matches[0]['id']} already has another energy. Write the series before "
                 f"{entry.chip}, to change that chip or to describe a new one."

@@ -142,16 +142,15 @@ def _refuse_split_decimals(rows: Rows, layout: _Layout, header_cells: int, uses_
     shortest = min(map(len, rows.values()))
     for number, cells in sorted(rows.items(), key=lambda row: -len(row[1])):
         too_long = len(cells) > header_cells
-        if not (too_long or len(cells) > shortest or (len(cells) < header_cells and not uses_points)):
-            continue
+        uneven = len(cells) > shortest or (len(cells) < header_cells and not uses_points)
         numbers = {position: text_of(_cell(cells, position)) for position, each in layout.columns.items() if each.unit}
-        if not too_long and any("." in text for text in numbers.values()):
+        has_point = any("." in text for text in numbers.values())
+        if not too_long and (has_point or not uneven):
             continue
         for position, whole in numbers.items():
             fraction = text_of(_cell(cells, position + 1))
-            if not (whole.isdigit() and fraction[:1].isdigit()) or (
-                uses_points and not too_long and fraction[-1] == "0"
-            ):
+            plainly_two = uses_points and not too_long and fraction.endswith("0")  # 1 MeV behind 10 µm
+            if plainly_two or not (whole.isdigit() and fraction[:1].isdigit()):
                 continue
             if _entry_if_sound([*cells[:position], f"{whole}.{fraction}", *cells[position + 2 :]], layout):
                 raise TableError(
