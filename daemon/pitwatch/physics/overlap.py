@@ -14,6 +14,7 @@ from pitwatch.records import AREA_GRID, Indices, Mask, Points, usable
 LEAST_SHARED = 3
 _SAME_PIT_PX = 4.0
 _SAME_PIT_EDGE_WIDTHS = 0.6  # blur moves the centre of a pit that has neighbours
+_WELL_PLACED_PX = 1.0  # a pit that the border cuts is often placed worse, and is then no evidence
 _MOST_REFITS = 5
 _LEAST_AGREEMENT = 0.6  # of the pits that the poorer view has in the common area
 _LEAST_AGREEMENT_UNMOVED = 0.8  # dust on the camera agrees too when nothing has moved
@@ -47,11 +48,12 @@ def find_overlap(softer: Pattern, sharper: Pattern, rough: Alignment) -> Overlap
     for _ in range(_MOST_REFITS):
         mine, theirs = _pair_up(softer, sharper, alignment, reach_px)
         whole = ~softer.frame.pits["cut"][mine] & ~sharper.frame.pits["cut"][theirs]
-        if whole.sum() < LEAST_SHARED:
+        placed = whole | (np.abs(alignment.apply(here[mine]) - there[theirs]) < _WELL_PLACED_PX)
+        if placed.sum() < LEAST_SHARED:
             return None
         if np.array_equal(theirs, fitted):
             break
-        alignment, fitted = Alignment.fit(here[mine[whole]], there[theirs[whole]]), theirs
+        alignment, fitted = Alignment.fit(here[mine[placed]], there[theirs[placed]]), theirs
 
     at_rest = Alignment(scale, (scale - 1) * (0.5 + 0.5j))
     unmoved = bool(np.median(np.abs(there[theirs] - at_rest.apply(here[mine]))) < reach_px)
@@ -61,13 +63,13 @@ def find_overlap(softer: Pattern, sharper: Pattern, rough: Alignment) -> Overlap
     if not unmoved:  # dust on the camera stays behind
         dust_here, dust_there = sharper.nearest(at_rest.apply(here[unpaired[0]]), 1)
         unpaired = [np.delete(unpaired[0], dust_here), np.setdiff1d(unpaired[1], dust_there)]
-    shared = int(whole.sum())
+    shared = int(placed.sum())
     fewer, more = sorted(shared + len(rows) for rows in unpaired)
     if shared < (_LEAST_AGREEMENT_UNMOVED if unmoved else _LEAST_AGREEMENT) * fewer:
         return None
     if shared < _LEAST_AGREEMENT_OF_RICHER * more:
         return None
-    if _could_be_chance(softer, sharper, alignment, scale, mine[whole], theirs[whole], fewer):
+    if _could_be_chance(softer, sharper, alignment, scale, mine[placed], theirs[placed], fewer):
         return None
 
     if unmoved and scale > 1:

@@ -13,6 +13,7 @@ from pitwatch.records import Floats, Indices, Mask, Points, Reading
 # Triangles are chosen region by region, so that a narrow overlap, or the dense side of a frame, has its share.
 _REGIONS = (6, 8)
 _TRIANGLES_A_REGION = 8
+_BORDER_SHARE, _MOST_BORDER_PITS = 0.08, 200
 _LATTICE_STEPS = 3
 _LATTICE_SAMPLE = 64
 _LATTICE_REACH_PX = 6.0
@@ -50,22 +51,19 @@ class Pattern:
     def triangles(self) -> Points:
         """Triangles of neighbouring pits, a row each: the two ends of the longest side, and then the apex.
 
-        Those of the nearest neighbours come first, as a missed pit spoils the fewest of them. Among those the largest
-        are kept, as they are the rarest. Each is wound the same way, so every view lists its corners in one order.
+        Each is wound the same way, so that every view lists its corners in one order.
         """
         centres = self.centres[self.landmarks]
         if len(centres) < 3:
             return np.zeros((0, 3), complex)
-        rows, remoteness = _neighbour_triples(centres)
-        corners = centres[rows]
-        opposite_sides = np.abs(corners[:, [1, 2, 0]] - corners[:, [2, 0, 1]])
-        longest = opposite_sides.max(1)
-        region = np.ravel_multi_index(region_of(corners.mean(1), *self.size, _REGIONS), _REGIONS)
-        order = np.lexsort((-longest, remoteness, region))
-        place_in_region = np.arange(len(order)) - np.searchsorted(region[order], region[order])
-        chosen = order[(place_in_region < _TRIANGLES_A_REGION) & (longest[order] > 0)]
+        triples = self._best_triples(centres, np.arange(len(centres)))
+        # In a narrow overlap, a sparse frame's nearest neighbours are mostly ones that the other frame does not show.
+        outer = np.flatnonzero(clearance(centres, *self.size) < _BORDER_SHARE * self.frame.width)
+        if 3 <= len(outer) <= _MOST_BORDER_PITS:
+            triples = np.concatenate([triples, self._best_triples(centres, outer)])
+        corners = centres[triples[_first_listed(triples)]]
 
-        corners = np.take_along_axis(corners[chosen], np.argsort(opposite_sides[chosen]), 1)
+        corners = np.take_along_axis(corners, np.argsort(_opposite_sides(corners)), 1)
         start, end, apex = corners.T
         backward = ((apex - start) / (end - start)).imag < 0
         corners[backward] = corners[backward][:, [1, 0, 2]]
@@ -78,6 +76,17 @@ class Pattern:
         """
         shares = [(np.count_nonzero(misses <= reach_px) - 1) / (len(misses) - 1) for misses in self._lattice_misses]
         return max([0, *shares])
+
+    def _best_triples(self, centres: Points, among: Indices) -> Indices:
+        """In each region, those of the nearest neighbours, as a missed pit spoils the fewest; and of those the largest,
+        as they are the rarest."""
+        triples, remoteness = _neighbour_triples(centres[among])
+        corners = centres[among[triples]]
+        longest = _opposite_sides(corners).max(1)
+        region = np.ravel_multi_index(region_of(corners.mean(1), *self.size, _REGIONS), _REGIONS)
+        order = np.lexsort((-longest, remoteness, region))
+        place_in_region = np.arange(len(order)) - np.searchsorted(region[order], region[order])
+        return among[triples[order[(place_in_region < _TRIANGLES_A_REGION) & (longest[order] > 0)]]]
 
     @cached_property
     def _tree(self) -> KDTree:
@@ -113,8 +122,18 @@ def _neighbour_triples(centres: Points) -> tuple[Indices, Indices]:
     places = _as_xy(centres)
     nearest = np.asarray(KDTree(places, balanced_tree=False).query(places, ranks.max() + 1)[1])
     triples = np.sort(np.concatenate([nearest[:, [0, nearer, farther]] for nearer, farther in ranks]))
-    first_listed = np.unique(np.ravel_multi_index(tuple(triples.T), (count,) * 3), return_index=True)[1]
-    return triples[first_listed], np.repeat(ranks[:, 1], count)[first_listed]
+    kept = _first_listed(triples)
+    return triples[kept], np.repeat(ranks[:, 1], count)[kept]
+
+
+def _first_listed(triples: Indices) -> Indices:
+    """Where each different triple first appears."""
+    numbers = np.ravel_multi_index(tuple(triples.T), (triples.max(initial=0) + 1,) * 3)
+    return np.unique(numbers, return_index=True)[1]
+
+
+def _opposite_sides(corners: Points) -> Floats:
+    return np.abs(corners[:, [1, 2, 0]] - corners[:, [2, 0, 1]])
 
 
 def _as_xy(points: Points) -> Floats:

@@ -12,7 +12,7 @@ from pitwatch.physics.overlap import Overlap
 from pitwatch.physics.patterns import Pattern
 from pitwatch.records import AREA_GRID, Reading, hash_of
 
-_METHOD = b"matching 1\n"  # raise it when matching, or this layout, changes
+_METHOD = b"matching 2\n"  # raise it when matching, or this layout, changes
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ _BLURRED_EDGE_PX = 8
 _MOST_HITS = 24  # for one triangle in one tree; only lattices and dust on the camera give more
 _TURN_BIN_RAD, _SHIFT_BIN_PX = 0.1, 64
 _UNMOVED_PX = 2.0
-_FEW_HITS = 3
+_FEW_HITS = 6
 _LEAST_UNMOVED_SHARE = 0.03  # of the triangles; dust on the camera gives a few votes to any two frames
 
 
