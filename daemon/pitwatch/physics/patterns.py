@@ -86,7 +86,8 @@ class Pattern:
         region = np.ravel_multi_index(region_of(corners.mean(1), *self.size, _REGIONS), _REGIONS)
         order = np.lexsort((-longest, remoteness, region))
         place_in_region = np.arange(len(order)) - np.searchsorted(region[order], region[order])
-        return among[triples[order[(place_in_region < _TRIANGLES_A_REGION) & (longest[order] > 0)]]]
+        chosen = order[(place_in_region < _TRIANGLES_A_REGION) & (longest[order] > 0)]
+        return np.asarray(among[triples[chosen]])
 
     @cached_property
     def _tree(self) -> KDTree:
