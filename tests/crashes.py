@@ -7,7 +7,7 @@ import time
 
 from pitwatch.chips import Summaries
 from pitwatch.settings import Settings
-from pitwatch.store import alerts, connect, frames
+from pitwatch.store import alerts, connect, frames, measurements
 from tests.running import eventually, pitwatch
 from tests.scenes import picture, save
 
@@ -79,15 +79,15 @@ def results(state):
     with contextlib.closing(connect(state)) as db:
         return {
             "frames": sorted(
-                (each["path"], each["chip"], each["burst"], each["verdict"], frames.reading_of(db, each).pits.tobytes())
+                (each.path, each.chip, each.burst, each.verdict, measurements.reading_of(db, each).pits.tobytes())
                 for each in frames.everything(db)
-                if not each["replaced"]
+                if not each.replaced
             ),
-            "chips": {chip["id"]: (chip["frames"], chip["histogram"]) for chip in Summaries(Settings()).all(db)},
+            "chips": {chip.id: (chip.frames, chip.histogram) for chip in Summaries(Settings()).all(db)},
             "low_yield": sorted(
-                (each["chip"], each["name"])
+                (each.chip, each.burst)
                 for each in alerts.newest_first(db, -1)
-                if each["active"] and each["kind"] == "low_yield"
+                if each.active and each.kind == "low_yield"
             ),
         }
 
@@ -96,8 +96,8 @@ def set_aside_lost_frames(state):
     """A file that was both rewritten and moved while the daemon was down looks as if it had been archived, and its
     old result rightly stays. Only the files present are compared, but none of them may be counted twice."""
     with contextlib.closing(connect(state)) as db:
-        counted = [frame for frame in frames.everything(db) if not frame["replaced"]]
-        lost, present = ({each["content_hash"] for each in counted if each["on_disk"] == there} for there in (0, 1))
+        counted = [frame for frame in frames.everything(db) if not frame.replaced]
+        lost, present = ({each.content_hash for each in counted if each.on_disk == there} for there in (0, 1))
         assert not (lost & present)
         db.execute("UPDATE frames SET replaced = 1 WHERE NOT on_disk")
 

@@ -74,7 +74,8 @@ class Service:
     def unsummed_chips(self):
         """From the database, since asking the API would sum them up."""
         with contextlib.closing(connect(self.state)) as db:
-            return db.execute("SELECT count(*) FROM chips WHERE summary IS NULL").fetchone()[0]
+            summed = "SELECT chip_id FROM caches WHERE kind = 'figures'"
+            return db.execute(f"SELECT count(*) FROM chips WHERE id NOT IN ({summed})").fetchone()[0]
 
     def stop(self, kill=False):
         if self.process:

@@ -14,14 +14,14 @@ from benchmarks.speed.inputs import burst
 from benchmarks.speed.live import DEFAULTS, print_latency
 from benchmarks.speed.timing import seconds
 from pitwatch.capture import CaptureFolder
+from pitwatch.chips.details import set_details
 from pitwatch.physics import ChipViews, View, summarise
 from pitwatch.pipeline import Recorder
 from pitwatch.records import FileResult, Reading, Verdict, hash_of
 from pitwatch.service.state import claim_state
 from pitwatch.settings import HistogramSettings, PitSettings, Settings
 from pitwatch.simulate.series import BEAMS, radius_px
-from pitwatch.store import transaction
-from pitwatch.store.database import update
+from pitwatch.store import chips, transaction
 
 _FRAMES, _PITS_A_GOOD_FRAME = 100_000, 1000
 
@@ -43,7 +43,8 @@ def _fill(service):
             save(service.capture / path, path.encode())
             result = FileResult(hash_of(path.encode()), [reading])
             recorder.record(path.encode(), folder.signature(path.encode()), result, archive=True, now=time.time())
-            update(db, "chips", path.rsplit("/", 2)[0], {"energy_mev": energy})
+            if number % 560 == 0:
+                set_details(db, chips.get(db, path.rsplit("/", 2)[0]), {"energy_mev": energy})
 
 
 def _large_chip():

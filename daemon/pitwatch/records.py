@@ -124,13 +124,26 @@ class Signature(NamedTuple):
 FileEntry = tuple[bytes, int, int, int]  # a path and its signature; plain, since a scan makes very many
 
 
+class Fingerprint(NamedTuple):
+    """Enough of a picture to know it again; see `fingerprints.py`."""
+
+    bands: bytes
+    thumbnail: bytes
+
+
 @dataclass(frozen=True)
 class FileResult:
-    """A file's readings, one a page. There are none when its content was already known."""
+    """A file's readings, one a page from `first_page` on. There are none when its content was already known."""
 
     content_hash: str
     readings: list[Reading]
     stage_seconds: dict[str, float] = field(default_factory=dict)
+    fingerprints: list[Fingerprint] = field(default_factory=list)  # of every page that decoded
+    first_page: int = 0  # the pages before it are as they were known to be
+
+    @property
+    def page_count(self) -> int:
+        return self.first_page + len(self.readings)
 
 
 def hash_of(content: bytes) -> str:

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pitwatch.chips.details import import_table
+from pitwatch.chips.details import ConflictError
+from pitwatch.chips.importing import import_table
 from pitwatch.chips.table import TableError, read_table
 from pitwatch.store import chips, connect, prepare
 
@@ -86,22 +87,26 @@ def db(tmp_path):
 
 
 def energies(db):
-    return dict(map(tuple, db.execute("SELECT id, energy_mev FROM chips")))
+    return {chip.name: chip.details.get("energy_mev") for chip in chips.everything(db)}
 
 
 def test_details_entered_first_go_to_the_first_chip_of_that_name_only(db):
-    import_table(db, b"chip,energy_mev\nCHIP1,2", 0)
+    import_table(db, b"chip,energy_mev\nCHIP1,2")
     for series in ("january", "march"):
-        chips.ensure(db, f"{series}/chip1", series)
+        chips.at_folder(db, f"{series}/chip1", series)
     assert energies(db) == {"january/chip1": 2, "march/chip1": None}
 
 
 @pytest.mark.parametrize(
     ("rows", "named"),
-    [("x,1\nX,2", "Rows 2 and 3"), ("x,1\nc,1", "Row 3: c could be"), ("x,1\nd,5", "Row 3: a/d already has")],
+    [
+        ("x,1\nX,2", "Rows 2 and 3"),
+        ("x,1\nc,1", "Row 3: c could be"),
+        ("x,1\nd,5", "1.0 would become 5"),
+    ],
 )
 def test_a_doubtful_name_imports_nothing(db, rows, named):
-    import_table(db, b"chip,energy_mev\na/c,1\nb/c,1\na/d,1", 0)
-    with pytest.raises(TableError, match=named):
-        import_table(db, f"chip,energy_mev\n{rows}".encode(), 0)
+    import_table(db, b"chip,energy_mev\na/c,1\nb/c,1\na/d,1")
+    with pytest.raises((TableError, ConflictError), match=named):
+        import_table(db, f"chip,energy_mev\n{rows}".encode())
     assert energies(db) == {"a/c": 1, "b/c": 1, "a/d": 1}

@@ -6,7 +6,7 @@ import cv2
 import pytest
 
 from pitwatch.store import StateError, connect, prepare
-from pitwatch.store.migrations import released_steps
+from pitwatch.store.migrations import Step, released_steps
 from tests.running import eventually, pitwatch
 from tests.scenes import picture, save, save_burst
 
@@ -112,7 +112,7 @@ def test_reanalyse_redoes_outdated_frames_and_keeps_reviews_and_lost_frames(serv
 
 def test_a_newer_database_is_refused_untouched(service):
     service.state.mkdir()
-    prepare(service.state, [*released_steps(), "CREATE TABLE future (x)"])
+    prepare(service.state, [*released_steps(), Step("CREATE TABLE future (x)")])
     before = (service.state / "pitwatch.sqlite").read_bytes()
     run = pitwatch("run", service.capture, "--once", "--state", service.state)
     assert (run.returncode, "newer Pitwatch" in run.stderr) == (2, True)
@@ -120,11 +120,11 @@ def test_a_newer_database_is_refused_untouched(service):
 
 
 def test_a_migration_keeps_the_data_and_a_failed_one_changes_nothing(tmp_path):
-    first = ["CREATE TABLE t (a); INSERT INTO t VALUES (1)"]
+    first = [Step("CREATE TABLE t (a); INSERT INTO t VALUES (1)")]
     prepare(tmp_path, first)
     with pytest.raises(StateError):
-        prepare(tmp_path, [*first, "DELETE FROM t; nonsense"])
-    prepare(tmp_path, [*first, "ALTER TABLE t ADD COLUMN b DEFAULT 2"])
+        prepare(tmp_path, [*first, Step("DELETE FROM t; nonsense")])
+    prepare(tmp_path, [*first, Step("ALTER TABLE t ADD COLUMN b DEFAULT 2")])
     with contextlib.closing(connect(tmp_path)) as db:
         assert tuple(db.execute("SELECT * FROM t").fetchone()) == (1, 2)
     with contextlib.closing(sqlite3.connect(tmp_path / "before-format-2.sqlite")) as copy:

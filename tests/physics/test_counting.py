@@ -7,7 +7,6 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from pitwatch.chips.shares import shares_as_json, shares_from_json
 from pitwatch.geometry import centres_of, close_pairs
 from pitwatch.physics import ChipViews, View, summarise
 from pitwatch.records import AREA_GRID
@@ -57,20 +56,6 @@ def test_shifted_views_share_their_common_pits(seed, x, y):
     pits["score"] = np.arange(len(pits))
     views = [view_of(pits, WIDTH, HEIGHT), view_of(pits, WIDTH + x, HEIGHT + y, edge=4)]
     assert summary_of(views).pits == len({*whole(views[0])["score"], *whole(views[1])["score"]})
-
-
-@given(seeds, st.integers(-1300, 1300), st.floats(0, 25))
-def test_stored_shares_name_each_counted_pit_once(seed, x, least_px):
-    pits = scatter(np.random.default_rng(seed), 250, area=(3 * WIDTH, HEIGHT))
-    pits["score"] = np.arange(len(pits))
-    readings, views = [view_of(pits, WIDTH), view_of(pits, WIDTH + x, edge=4), view_of(pits[:0])], ChipViews()
-    for number, reading in enumerate(readings):
-        views.add(View(number, "1", str(number), reading))
-    shares = shares_from_json(shares_as_json(list(views.views.values()), HistogramSettings(min_radius_px=least_px)))
-    counted = np.concatenate([readings[number].pits[share.counted_rows] for number, share in shares.items()])
-    seen = np.concatenate([whole(reading) for reading in readings])
-    assert sorted(counted["score"]) == sorted(set(seen["score"][seen["radius"] >= least_px]))
-    assert [share.sharper for share in shares.values()] == [[], [0], []]
 
 
 @pytest.mark.parametrize(("frames", "count"), [(300, 12), (200, 80), (20, 2000)])

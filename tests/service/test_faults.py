@@ -16,13 +16,14 @@ import pytest
 import tifffile
 
 from pitwatch.alerts import AlertBoard
-from pitwatch.capture import CaptureFolder, Waiting, WaitingFile, Watcher
+from pitwatch.bursts.watch import BurstWatch
+from pitwatch.capture import CaptureFolder, Watcher
 from pitwatch.chips import Summaries
+from pitwatch.pipeline.waiting import Waiting, WaitingFile
 from pitwatch.records import Place, Signature
-from pitwatch.service.bursts import BurstWatch
 from pitwatch.service.disks import share_warning
 from pitwatch.settings import Settings
-from pitwatch.store import bursts, connect, prepare
+from pitwatch.store import bursts, chips, connect, prepare
 from tests.running import eventually, pitwatch, program
 from tests.scenes import picture, save, save_burst, scene
 
@@ -139,7 +140,8 @@ def test_a_chip_folder_is_moved(service, webhook, how):
         (service.capture / "old").rename(service.capture / "new")
     elif how == "copied then deleted":
         shutil.copytree(service.capture / "old", service.capture / "new")
-        service.expect(good=3, mark=1, blurred=4)
+        eventually(lambda: service.log.count("moved or copied") == 4)
+        service.expect(good=1, mark=1, blurred=2)
         shutil.rmtree(service.capture / "old")
     else:
         service.stop()
@@ -149,7 +151,7 @@ def test_a_chip_folder_is_moved(service, webhook, how):
     service.expect(good=1, mark=1, blurred=2)
     assert service.chips()["new"]["role"] == "shot"
     eventually(lambda: [alert["chip"] for alert in service.alerts("low_yield")] == ["new"])
-    assert how == "copied then deleted" or not service.alerts("low_yield")[0]["deliveries"]
+    assert len(webhook.received) == 1
 
 
 def test_two_frames_swap_names(service):
@@ -362,13 +364,13 @@ def test_second_daemon_on_the_same_state_or_port(service, tmp_path):
 def test_clock_stepped(tmp_path, step_seconds):
     prepare(tmp_path)
     with contextlib.closing(connect(tmp_path)) as db:
-        burst = bursts.find_or_start(db, Place("", "c", "burst1"), 1e9)
+        burst = bursts.start(db, chips.at_folder(db, "c", ""), "burst1", None, 1e9)
         watch = BurstWatch(db, Settings().burst, Summaries(Settings()), AlertBoard(db, []))
         watch.review([], 0, 1e9)
         watch.review([], 29, 1e9 + step_seconds)
-        assert not bursts.require(db, burst)["ended"]
+        assert not bursts.require(db, burst).ended
         watch.review([], 31, 1e9 + step_seconds)
-        assert bursts.require(db, burst)["ended"]
+        assert bursts.require(db, burst).ended
 
 
 def test_a_new_frame_overtakes_100_000_files_already_there():

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pitwatch.chips.trust import retraining_advice
-from pitwatch.records import Place, RadiusRange, Reading, Verdict
-from pitwatch.store import bursts, connect, frames, prepare
+from pitwatch.records import RadiusRange, Reading, Verdict
+from pitwatch.store import bursts, chips, connect, frames, prepare
 from pitwatch.training.comparison import Comparison
 from pitwatch.training.focus_fit import fit_focus
 from pitwatch.training.labels import TEACHABLE, Label, LabelError, from_folders
@@ -131,12 +131,12 @@ def test_a_test_without_the_known_mistakes_does_not_condemn_the_new_model():
 def test_frequent_doubt_is_reported_for_the_model_in_use_only(tmp_path):
     prepare(tmp_path)
     db = connect(tmp_path)
-    file = {"path": b"a", "page": 0, "content_hash": "", "size": 0, "modified_ns": 0, "changed_ns": 0, "recorded_at": 0}
-    burst = bursts.find_or_start(db, Place("", "c", None), 0)
+    file = {"path": b"a", "page": 0, "content_hash": "", "now": 0}
+    burst = bursts.start(db, chips.at_folder(db, "c", ""), None, None, 0)
     for confidence in [0.99] * 100 + [0.6] * 25:
         if confidence < 0.7 and frames.counts(db).total() < 110:
             assert retraining_advice(db, "old") is None
-        frames.add(db, Reading(Verdict.DARK, confidence, ""), burst_id=burst, analysis="old", **file)
+        frames.add(db, burst, Reading(Verdict.DARK, confidence, ""), "old", **file)
     assert "often uncertain on this microscope: 25 of the last 125" in retraining_advice(db, "old")
     assert retraining_advice(db, "new") is None
     db.close()

@@ -6,7 +6,6 @@ import structlog
 
 from pitwatch.alerts.rules import Kind
 from pitwatch.store import Database, alerts, get_meta, set_meta
-from pitwatch.store.database import update
 
 log = structlog.get_logger()
 
@@ -25,15 +24,15 @@ class AlertBoard:
         why_unsent: Callable[[Kind], str | None] = lambda kind: None,
     ) -> None:
         """Make `holding` the active alerts of a burst or, without one, of the service."""
-        active = {Kind(alert["kind"]): alert for alert in alerts.active_about(self._db, burst_id)}
+        active = {Kind(alert.kind): alert for alert in alerts.active_about(self._db, burst_id)}
         for kind, alert in active.items():
             if kind not in holding:
-                alerts.close(self._db, alert["id"], active=False, resolved_at=now)
-                log.info("alert resolved", kind=kind, message=alert["message"])
+                alerts.close(self._db, alert.id, active=False, resolved_at=now)
+                log.info("alert resolved", kind=kind, message=alert.message)
                 if burst_id is None:
-                    self._post(alert["id"], f"recovered from {kind}", f"Recovered. The trouble was: {alert['message']}")
-            elif alert["message"] != holding[kind]:
-                update(self._db, "alerts", alert["id"], {"message": holding[kind]})
+                    self._post(alert.id, f"recovered from {kind}", f"Recovered. The trouble was: {alert.message}")
+            elif alert.message != holding[kind]:
+                alerts.reword(self._db, alert.id, holding[kind])
         for kind, message in holding.items():
             if kind not in active:
                 reason = why_unsent(kind)

@@ -16,7 +16,6 @@ from pitwatch.alerts.board import snoozed_until
 from pitwatch.records import hash_of
 from pitwatch.settings import AlertSettings, SettingsError
 from pitwatch.store import Database, alerts, connect
-from pitwatch.store.database import update
 
 if TYPE_CHECKING:
     import apprise
@@ -109,10 +108,8 @@ class Courier:
         row = alerts.next_to_send(db, destination.fingerprint, tests_only=bool(snoozed_until(db, time.time())))
         if row is None:
             return None
-        if delivered := row["id"] in sent or destination.send(row["title"], row["body"]):
-            sent.add(row["id"])
-        update(
-            db, "outbox", row["id"], {"attempts": row["attempts"] + 1} | ({"state": "delivered"} if delivered else {})
-        )
-        sent.discard(row["id"])
+        if delivered := row.id in sent or destination.send(row.title, row.body):
+            sent.add(row.id)
+        alerts.note_attempt(db, row, delivered)
+        sent.discard(row.id)
         return delivered

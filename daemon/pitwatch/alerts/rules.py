@@ -17,6 +17,8 @@ class Kind(StrEnum):
     SHORT_BURST = "short_burst"
     RADII_DISAGREE = "radii_disagree"
     OVERWRITTEN = "overwritten"
+    KEPT_APART = "kept_apart"
+    SIZE_CHANGED = "size_changed"
     CAPTURE_UNREACHABLE = "capture_unreachable"
     STALLED = "stalled"
     BEHIND = "behind"
@@ -56,6 +58,9 @@ class BurstFacts:
     already_low: bool = False  # it ended low before late frames reopened it
     radii_px: Floats = field(default_factory=lambda: np.zeros(0))
     rest_of_chip_radii_px: Floats = field(default_factory=lambda: np.zeros(0))
+    kept_apart: str | None = None  # why its frames are not in its chip's figures
+    etch_doubt: str | None = None  # its pits have grown, but focus could explain that
+    size_change: tuple[tuple[int, int], tuple[int, int]] | None = None  # from the chip before, at the same scale
 
 
 def burst_alerts(facts: BurstFacts, settings: BurstSettings) -> dict[Kind, str]:
@@ -63,9 +68,19 @@ def burst_alerts(facts: BurstFacts, settings: BurstSettings) -> dict[Kind, str]:
     found = _yield_alerts(facts, settings)
     if facts.overwritten:
         found[Kind.OVERWRITTEN] = (
-            f"{facts.overwritten} finished frames were overwritten. The new ones count. If this is the wrong folder "
-            "or a re-etched chip, restore the earlier frames on the chip's page"
+            f"{facts.overwritten} finished frames were overwritten. Say on the chip's page whether the new ones are "
+            "of the same chip, of another chip, or a retake. Nothing is lost meanwhile"
         )
+    if facts.kept_apart:
+        found[Kind.KEPT_APART] = f"not in the chip's figures. {facts.kept_apart} Move the burst to a chip of its own"
+    if facts.size_change:
+        before, now = (f"{width}×{height} px" for width, height in facts.size_change)
+        found[Kind.SIZE_CHANGED] = (
+            f"its frames are {now}, where the chip before had {before}, but the scale is set as it was. Radii in "
+            "pixels are not comparable between the two. Correct the scale, or set the camera back"
+        )
+    if facts.etch_doubt:
+        found[Kind.RADII_DISAGREE] = f"its pits have changed. {facts.etch_doubt} If it was etched, move the burst"
     if disagreement := _disagreement(facts.radii_px, facts.rest_of_chip_radii_px):
         found[Kind.RADII_DISAGREE] = disagreement
     burst = f"burst {facts.burst}" if facts.burst[:1].isdigit() else facts.burst

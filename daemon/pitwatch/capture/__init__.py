@@ -2,7 +2,6 @@
 
 from pitwatch.capture.folder import CaptureFolder, PassedOver, mark_as_output
 from pitwatch.capture.places import place_of
-from pitwatch.capture.waiting import Waiting, WaitingFile
 from pitwatch.capture.watcher import Hint, Watcher
 
-__all__ = ["CaptureFolder", "Hint", "PassedOver", "Waiting", "WaitingFile", "Watcher", "mark_as_output", "place_of"]
+__all__ = ["CaptureFolder", "Hint", "PassedOver", "Watcher", "mark_as_output", "place_of"]

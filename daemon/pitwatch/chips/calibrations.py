@@ -7,8 +7,8 @@ from pitwatch.physics.calibration import Calibration, Direction, calibrate
 from pitwatch.physics.specimen import PhysicsError
 from pitwatch.physics.spectrum import Spectrum, spectrum_of
 from pitwatch.records import Polarity
-from pitwatch.store import Database, calibrations, chips, transaction
-from pitwatch.store.database import Row
+from pitwatch.store import Database, calibrations, chips, history, transaction
+from pitwatch.store.chips import Chip
 
 
 class UnknownNameError(Exception):
@@ -20,16 +20,16 @@ def _unknown(kind: str, name: str, known: list[str]) -> UnknownNameError:
     return UnknownNameError(f"There is no {kind} {name!r}. There are: {listed or 'none'}.")
 
 
-def chips_named(db: Database, name: str, *, series: bool, chip: bool) -> list[Row]:
+def chips_named(db: Database, name: str, *, series: bool, chip: bool) -> list[Chip]:
     """A series of "." is the chips that have none."""
-    wanted, everything = name.replace("\\", "/").strip("/"), sorted(chips.newest_first(db), key=lambda row: row["id"])
+    wanted, everything = name.replace("\\", "/").strip("/"), sorted(chips.newest_first(db), key=lambda row: row.name)
     found = [
         row
         for row in everything
-        if (chip and row["id"] == wanted) or (series and (row["series"] or ".") == (wanted or "."))
+        if (chip and row.name == wanted) or (series and (row.series or ".") == (wanted or "."))
     ]
     if not found:
-        known = {row["id"] if chip else row["series"] or "." for row in everything}
+        known = {row.name if chip else row.series or "." for row in everything}
         raise _unknown("chip" if chip else "series", name, sorted(known))
     return found
 
@@ -37,7 +37,7 @@ def chips_named(db: Database, name: str, *, series: bool, chip: bool) -> list[Ro
 def draft(db: Database, summaries: Summaries, series: str, polarity: Polarity | None = None) -> Calibration:
     members = chips_named(db, series, series=True, chip=False)
     specimens = [summaries.specimen(db, chip, with_views=False) for chip in members]
-    return calibrate(members[0]["series"], specimens, summaries.settings.histogram, polarity)
+    return calibrate(members[0].series, specimens, summaries.settings.histogram, polarity)
 
 
 def freeze(db: Database, calibration: Calibration, name: str) -> Calibration:
@@ -51,6 +51,7 @@ def freeze(db: Database, calibration: Calibration, name: str) -> Calibration:
     with transaction(db):
         if (existing := calibrations.get(db, named.name)) is None:
             calibrations.add(db, named.name, named.model_dump_json())
+            history.note(db, f"Froze the calibration {named.name}")
         elif Calibration.model_validate_json(existing) != named:
             raise PhysicsError(f"A different calibration is frozen as {named.name!r}. Choose another name.")
     return named

@@ -1,65 +1,109 @@
-"""Entering chip details, by hand or from a table, before or after the chip is photographed."""
+"""What people enter about a chip, and what becomes of it when two chips turn out to be one."""
 
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
-from pitwatch.chips.table import Entry, TableError, read_table
+from pydantic import JsonValue
+from pydantic_core import to_jsonable_python
+
 from pitwatch.physics.specimen import ChipDetails
-from pitwatch.store import Database, bursts, chips, edits, transaction
-from pitwatch.store.database import Row
+from pitwatch.records import Role
+from pitwatch.store import Database, bursts, chips, history
+from pitwatch.store.chips import Chip
+from pitwatch.store.decisions import Decision, Subject
+from pitwatch.store.history import Edit
+
+Keep = Literal["source", "target"]
+
+_WORDS = {
+    "energy_mev": "energy (MeV)",
+    "absorber_al_um": "absorber (µm)",
+    "absorber_tolerance_um": "absorber tolerance (µm)",
+    "etch_hours": "etch time (h)",
+    "etch_celsius": "etch temperature (°C)",
+    "etch_molarity": "etch molarity",
+    "excluded_because": "reason for leaving it out",
+    "um_per_px": "scale (µm/px)",
+}
+_LONGEST_NOTE = 2000
 
 
-def details_of(chip: Row) -> ChipDetails:
-    return ChipDetails(**{name: chip[name] for name in ChipDetails.model_fields})
+@dataclass(frozen=True)
+class Difference:
+    """A detail that a change would replace."""
+
+    chip: str
+    field: str
+    label: str  # the field in words
+    current: JsonValue
+    proposed: JsonValue
+
+    @classmethod
+    def of(cls, chip: str, field: str, current: JsonValue, proposed: JsonValue) -> "Difference":
+        return cls(chip, field, _WORDS.get(field, field.replace("_", " ")), current, proposed)
+
+    def __str__(self) -> str:
+        current, proposed = ("empty" if value is None else value for value in (self.current, self.proposed))
+        return f"{self.chip}, {self.label}: {current} would become {proposed}"
 
 
-def set_details(db: Database, chip: Row, values: Mapping[str, Any], now: float) -> None:
-    edits.apply(db, f"Changed the details of {chip['id']}", _changes(db, chip["id"], values), now)
+class ConflictError(Exception):
+    """Nothing was changed. The same request succeeds with one of the `choices`."""
+
+    def __init__(self, message: str, differences: list[Difference], choices: list[str]) -> None:
+        super().__init__(message)
+        self.differences, self.choices = differences, choices
 
 
-def _changes(db: Database, chip: str, values: Mapping[str, Any]) -> list[edits.Change]:
-    """`um_per_px` corrects the scale recorded with all the chip's bursts."""
-    details = {name: value for name, value in values.items() if name != "um_per_px"}
-    changes: list[edits.Change] = [("chips", chip, details)] if details else []
-    if "um_per_px" in values:
-        changes += [("bursts", each["id"], {"um_per_px": values["um_per_px"]}) for each in bursts.of_chip(db, chip)]
-    return changes
+def details_of(chip: Chip) -> ChipDetails:
+    """With defaults for what nobody has entered."""
+    return ChipDetails(**{field: value for field, value in chip.details.items() if field in ChipDetails.model_fields})
 
 
-def import_table(db: Database, content: bytes, now: float) -> str:
-    """All rows or none. Returns what was done, in words."""
-    entries, ignored = read_table(content)
-    with transaction(db):
-        known = chips.entered_or_seen(db)
-        by_chip: dict[str, Entry] = {}
-        for entry in entries:
-            chip = _resolve(entry, known)
-            earlier = by_chip.setdefault(next((name for name in by_chip if chips.same(name, chip)), chip), entry)
-            if earlier.details != entry.details:
-                raise TableError(f"Rows {earlier.row} and {entry.row} give different details for {chip}.")
-        for chip in by_chip:
-            chips.expect(db, chip)
-        changes = [change for chip, entry in by_chip.items() for change in _changes(db, chip, entry.details)]
-        edits.apply(db, f"Imported the details of {len(by_chip)} chips", changes, now)
-        awaited = [chip for chip in by_chip if chips.get(db, chip) is None]
-    report = f"Imported the details of {len(by_chip)} chips."
-    if awaited:
-        report += f" Not photographed yet: {', '.join(awaited)}."
-    return report + (f" Columns passed over: {', '.join(ignored)}." if ignored else "")
+def set_details(db: Database, chip: Chip, values: Mapping[str, Any], browser: str | None = None) -> Edit:
+    """None clears a detail. `um_per_px` corrects the scale recorded with all the chip's bursts."""
+    return history.record(db, f"Changed the details of {chip.name}", decisions_for(db, chip, values), browser)
 
 
-def _resolve(entry: Entry, known: list[Row]) -> str:
-    """A name may be in any case, and may leave out the series if that leaves no doubt."""
-    if any(chip["id"] == entry.chip for chip in known):
-        return entry.chip
-    matches = [chip for chip in known if chips.same(chip["id"], entry.chip)]
-    if not matches:
-        matches = [chip for chip in known if chips.ends_with(chip["id"], entry.chip)]
-        if len(matches) == 1 and matches[0]["energy_mev"] not in (None, entry.details.get("energy_mev")):
-            raise TableError(
-                f"Row {entry.row}: {matches[0]['id']} already has another energy. Write the series before "
-                f"{entry.chip}, to change that chip or to describe a new one."
-            )
-    if len(matches) > 1:
-        raise TableError(f"Row {entry.row}: {entry.chip} could be {' or '.join(chip['id'] for chip in matches)}.")
-    return str(matches[0]["id"]) if matches else entry.chip
+def decisions_for(db: Database, chip: Chip, values: Mapping[str, Any]) -> list[Decision]:
+    """Those that give a chip these details. A value that it has already needs none."""
+    decided = []
+    for field, value in to_jsonable_python(values).items():
+        if field == "um_per_px" and not chip.awaited:
+            changing = [burst for burst in bursts.of_chip(db, chip.id) if burst.um_per_px != value]
+            decided += [Decision(Subject.BURST, burst.id, field, value or 0) for burst in changing]
+        elif value != current_value(chip, field):
+            holders = [chip, *(guest for guest in chips.guests_of(db, chip.id) if field in guest.details)]
+            decided += [Decision(Subject.CHIP, holder.id, field, value) for holder in holders]
+    return decided
+
+
+def current_value(chip: Chip, field: str) -> Any:
+    return chip.details.get(field, Role.CALIBRATION.value if field == "role" else None)
+
+
+def conflicts_between(source: Chip, target: Chip) -> list[Difference]:
+    """The details that both have, with different values. Notes do not conflict, as both can be kept."""
+    ours, theirs = _stated(source), _stated(target)
+    differing = [field for field in ours if field != "note" and theirs.get(field, ours[field]) != ours[field]]
+    return [Difference.of(target.name, field, theirs[field], ours[field]) for field in differing]
+
+
+def combined(db: Database, source: Chip, target: Chip, keep: Keep | None) -> list[Decision]:
+    """What gives the target the details of both. `keep` says whose hold where they conflict."""
+    if (conflicts := conflicts_between(source, target)) and keep is None:
+        listed = "; ".join(f"{each.label} {each.proposed} against {each.current}" for each in conflicts)
+        message = f"{source.name} and {target.name} have different details: {listed}. Say whose to keep."
+        raise ConflictError(message, conflicts, ["source", "target"])
+    ours, theirs = _stated(source), _stated(target)
+    values = ours if keep == "source" else {field: value for field, value in ours.items() if field not in theirs}
+    if notes := dict.fromkeys(filter(None, (theirs.get("note"), ours.get("note")))):
+        values["note"] = "; ".join(notes)[:_LONGEST_NOTE]
+    return decisions_for(db, target, values)
+
+
+def _stated(chip: Chip) -> dict[str, Any]:
+    """A beam energy marks a calibration chip, even if nobody chose its role. The scale belongs to its bursts."""
+    implied = {"role": Role.CALIBRATION.value} if "energy_mev" in chip.details else {}
+    return implied | {field: value for field, value in chip.details.items() if field != "um_per_px"}

@@ -1,11 +1,10 @@
-import time
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from pitwatch.cli.common import Config, State, command_session, stored_results
+from pitwatch.cli.common import INCOMPLETE, Config, State, command_session, fail, stored_results
 
 app = typer.Typer(no_args_is_help=True, help="Enter details of chips.")
 
@@ -13,13 +12,21 @@ app = typer.Typer(no_args_is_help=True, help="Enter details of chips.")
 @app.command("import")
 def import_table(
     table: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="CSV or xlsx.")],
+    choice: Annotated[
+        Literal["replace", "keep", "wait"] | None,
+        typer.Option(
+            help="If chips have other details already: replace those, keep them and fill in the rest, or let the"
+            " table wait for new chips."
+        ),
+    ] = None,
     config: Config = None,
     state: State = None,
 ) -> None:
     """Read beam energies and other details from the lab's table, before or after photographing."""
     with command_session():
         from pitwatch.capture import mark_as_output
-        from pitwatch.chips import details
+        from pitwatch.chips import importing
+        from pitwatch.chips.details import ConflictError
         from pitwatch.chips.table import MOST_BYTES
         from pitwatch.settings import load_settings
         from pitwatch.store import connect, prepare
@@ -28,7 +35,13 @@ def import_table(
         mark_as_output(folder)
         prepare(folder)
         with closing(connect(folder)) as db, table.open("rb") as file:
-            typer.echo(details.import_table(db, file.read(MOST_BYTES + 1), time.time()))
+            try:
+                typer.echo(importing.import_table(db, file.read(MOST_BYTES + 1), choice).report)
+            except ConflictError as error:
+                fail(
+                    f"{error}\nNothing was imported. Run it again with --choice {' or '.join(error.choices)}.",
+                    INCOMPLETE,
+                )
 
 
 @app.command()
@@ -44,5 +57,5 @@ def exclude(
 
     with stored_results(config, state) as (db, _), transaction(db):
         (row,) = calibrations.chips_named(db, chip, series=False, chip=True)
-        details.set_details(db, row, {"excluded_because": reason.strip() or None}, time.time())
+        details.set_details(db, row, {"excluded_because": reason.strip() or None})
     typer.echo(f"{chip} is {'left out of' if reason.strip() else 'included in'} new calibrations.")

@@ -23,11 +23,11 @@ def reanalyse(config: Config = None, state: State = None, model: ModelFolder = N
             check_binding(db, settings.state.dir, folder)
             set_meta(db, "analysis", pool.analysis)
             outdated = frames.outdated(db, pool.analysis)
-            paths = sorted({frame["path"] for frame in outdated if frame["on_disk"]})
-            outcomes = with_progress(reanalysis.reanalyse(db, folder, pool, paths), "Reanalysing", len(paths))
+            paths = reanalysis.paths_to_reanalyse(db, pool.analysis)
+            outcomes = with_progress(reanalysis.reanalyse(db, folder, pool, settings, paths), "Reanalysing", len(paths))
             failures = [failure for failure in outcomes if failure]
     typer.echo(f"Files reanalysed: {len(paths) - len(failures)}.")
-    if gone := sum(not frame["on_disk"] and not frame["replaced"] for frame in outdated):
+    if gone := sum(not frame.on_disk and not frame.replaced for frame in outdated):
         typer.echo(f"Frames that keep their earlier result, as their files are gone: {gone}.")
     if failures:
         fail("\n".join(["These keep their earlier result:", *failures]), INCOMPLETE)

@@ -38,9 +38,11 @@ def run(
                 daemon.serve()
                 return
             failures = daemon.run_once()
-            chips = sorted(daemon.summaries.all(daemon.db), key=lambda chip: chip["id"])
-            lines = [line for chip in chips for line in chip_lines(chip)] or ["No frames were found."]
-            active = [alert for alert in alerts.newest_first(daemon.db, -1) if alert["active"]]
-            typer.echo("\n".join(lines + [f"{alert['kind']}: {alert['message']}" for alert in active]))
+            chips = sorted(daemon.summaries.all(daemon.db), key=lambda chip: chip.id)
+            lines = [line for chip in chips for line in chip_lines(chip.model_dump(mode="json"))] or [
+                "No frames were found."
+            ]
+            active = [alert for alert in alerts.newest_first(daemon.db, -1) if alert.active]
+            typer.echo("\n".join(lines + [f"{alert.kind}: {alert.message}" for alert in active]))
         if failures:
             fail("\n".join(failures), INCOMPLETE)

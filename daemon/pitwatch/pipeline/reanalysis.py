@@ -1,43 +1,65 @@
 """Reading stored frames again after the model or the search range has changed."""
 
 import itertools
+import time
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future
 
 from pitwatch.capture import CaptureFolder
 from pitwatch.pipeline.pool import WorkerPool
+from pitwatch.pipeline.recorder import Recorder
 from pitwatch.records import MEASURED_VERDICTS, FileResult, Verdict, as_text
-from pitwatch.store import Database, frames, transaction
+from pitwatch.settings import Settings
+from pitwatch.store import Database, decisions, files, frames, measurements, transaction
+from pitwatch.store.decisions import Subject
 from pitwatch.worker.jobs import AnalyseFile, MeasureAccepted, WorkerError
 
 
-def reanalyse(db: Database, folder: CaptureFolder, pool: WorkerPool, paths: list[bytes]) -> Iterator[str | None]:
+def paths_to_reanalyse(db: Database, analysis: str) -> list[bytes]:
+    """The files of outdated frames, and those that were given up on because they kept killing their worker."""
+    return sorted({frame.path for frame in frames.outdated(db, analysis) if frame.on_disk} | {*files.given_up_on(db)})
+
+
+def reanalyse(
+    db: Database, folder: CaptureFolder, pool: WorkerPool, settings: Settings, paths: list[bytes]
+) -> Iterator[str | None]:
     """For each file, yields None once it is stored, or why it keeps its old result. Stopping early loses nothing."""
+    recorder = Recorder(db, folder, settings, pool.analysis)
     jobs = ((path, pool.submit(AnalyseFile(folder.locate(path)))) for path in paths)
     running = deque(itertools.islice(jobs, 2 * pool.size))
     while running:
         path, answer = running.popleft()
         running.extend(itertools.islice(jobs, 1))
         try:
-            _revise(db, folder, pool, path, answer)
+            _revise(db, folder, pool, recorder, path, answer)
         except (OSError, WorkerError) as error:
             yield f"{as_text(path)}: {getattr(error, 'strerror', error)}"
         else:
             yield None
 
 
-def _revise(db: Database, folder: CaptureFolder, pool: WorkerPool, path: bytes, answer: Future[FileResult]) -> None:
-    result = answer.result()
-    stored = [frame for frame in frames.at_path(db, path) if frame["content_hash"] == result.content_hash]
-    if not stored:
+def _revise(
+    db: Database, folder: CaptureFolder, pool: WorkerPool, recorder: Recorder, path: bytes, answer: Future[FileResult]
+) -> None:
+    result, pages, signature = answer.result(), files.at_path(db, path), files.signature_at(db, path)
+    if not pages or not signature or pages[0].content_hash not in ("", result.content_hash):
         raise OSError(0, "The file has changed since it was read")
-    for frame, reading in zip(stored, result.readings, strict=False):
-        if reading.verdict is Verdict.UNREADABLE and frame["machine_verdict"] != Verdict.UNREADABLE:
+    stored = [frames.require(db, page.frame_id) for page in pages]
+    if stored[-1].machine_verdict is Verdict.UNREADABLE and result.readings[-1].verdict is not Verdict.UNREADABLE:
+        recorder.record(path, signature, result, archive=True, now=time.time())
+    for frame, reading, fingerprint in zip(stored, result.readings, [*result.fingerprints, None], strict=False):
+        if reading.verdict is Verdict.UNREADABLE and frame.machine_verdict is not Verdict.UNREADABLE:
             raise WorkerError(reading.reason)
-        measured = reading
-        if frame["reviewed"] and frame["verdict"] in MEASURED_VERDICTS and reading.verdict not in MEASURED_VERDICTS:
-            measured = pool.submit(MeasureAccepted(folder.locate(path), result.content_hash, frame["page"])).result()
+        # An undo may bring back an earlier review, and must find the measurement that goes with it.
+        reviews = decisions.ever_in_force(db, Subject.FRAME, frame.id, "verdict")
+        accepted = None
+        if reading.verdict not in MEASURED_VERDICTS and any(review in MEASURED_VERDICTS for review in reviews):
+            accepted = pool.submit(MeasureAccepted(folder.locate(path), result.content_hash, frame.page)).result()
         with transaction(db):
-            frames.revise(db, frame["id"], reading, pool.analysis)
-            frames.set_measurement(db, frame["id"], measured)
+            if (current := frames.get(db, frame.id)) and current.content_hash == result.content_hash:
+                measurements.drop_all(db, frame.id)
+                frames.revise(db, frame.id, reading, pool.analysis, fingerprint)
+                measurements.put(db, frame.id, reading)
+                if accepted:
+                    measurements.put(db, frame.id, accepted, on_request=True)

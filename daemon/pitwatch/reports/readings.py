@@ -1,5 +1,6 @@
 """One frame's reading as JSON."""
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -15,8 +16,12 @@ def pit_rows(pits: Table, names: Iterable[str]) -> Iterator[tuple[Any, ...]]:
 
 
 def pit_records(pits: Table) -> list[dict[str, Any]]:
+    """What was not measured is None."""
     names = PIT.names or ()
-    return [dict(zip(names, row, strict=True)) for row in pit_rows(pits, names)]
+    return [
+        {name: None if math.isnan(value) else value for name, value in zip(names, row, strict=True)}
+        for row in pit_rows(pits, names)
+    ]
 
 
 def reading_record(reading: Reading) -> dict[str, Any]:

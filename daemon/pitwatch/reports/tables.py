@@ -9,7 +9,7 @@ from pitwatch.physics.calibration import Calibration, Point
 from pitwatch.physics.spectrum import Spectrum
 from pitwatch.records import Table, as_text
 from pitwatch.reports.readings import pit_rows
-from pitwatch.store.database import Row
+from pitwatch.store.frames import Frame
 
 _PIT_COLUMNS = {
     "x": "x_px", "y": "y_px", "radius": "radius_px", "semi_major": "semi_major_px", "semi_minor": "semi_minor_px",
@@ -22,14 +22,14 @@ _FRAME_COLUMNS = (
 )  # fmt: skip
 
 
-def pits_csv(pits_by_frame: Iterable[tuple[Row, Table]]) -> bytes:
-    sources = (((as_text(frame["path"]), frame["page"]), pits) for frame, pits in pits_by_frame)
+def pits_csv(pits_by_frame: Iterable[tuple[Frame, Table]]) -> bytes:
+    sources = (((as_text(frame.path), frame.page), pits) for frame, pits in pits_by_frame)
     rows = (source + pit for source, pits in sources for pit in pit_rows(pits, _PIT_COLUMNS))
     return _csv(["frame", "page", *_PIT_COLUMNS.values()], rows)
 
 
-def frames_csv(frames: Iterable[Row]) -> bytes:
-    rows = ([as_text(frame["path"]), *(frame[column] for column in _FRAME_COLUMNS)] for frame in frames)
+def frames_csv(frames: Iterable[Frame]) -> bytes:
+    rows = ([as_text(frame.path), *(_plain(getattr(frame, column)) for column in _FRAME_COLUMNS)] for frame in frames)
     return _csv(["frame", *_FRAME_COLUMNS], rows)
 
 
@@ -64,6 +64,10 @@ def _csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     text = io.StringIO()
     csv.writer(text).writerows([header, *(map(_inert, row) for row in rows)])
     return text.getvalue().encode("utf-8-sig")  # the mark makes Excel read accents rightly
+
+
+def _plain(value: object) -> object:
+    return int(value) if isinstance(value, bool) else value
 
 
 def _inert(cell: object) -> object:

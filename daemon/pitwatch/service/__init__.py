@@ -1,4 +1,4 @@
-"""The running daemon: intake, bursts, health and metrics."""
+"""The running daemon: its main loop, background work, health and metrics."""
 
 from pitwatch.service.daemon import Daemon
 

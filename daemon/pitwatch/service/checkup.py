@@ -15,7 +15,7 @@ from pitwatch.service import disks
 from pitwatch.service.state import check_binding, check_layout, owner_of
 from pitwatch.settings import Settings, SettingsError
 from pitwatch.store import StateError, connect
-from pitwatch.store.database import FILE_NAME
+from pitwatch.store.database import FILE_NAME, find_damage
 from pitwatch.store.migrations import format_of, released_steps
 from pitwatch.web.server import listen
 
@@ -81,9 +81,9 @@ class Checkup:
         try:
             with contextlib.closing(connect(state)) as db:
                 version = format_of(db, state, len(released_steps()))
-                if (damage := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+                if damage := find_damage(db):
                     raise sqlite3.DatabaseError(damage)
-                if version and capture:
+                if version == len(released_steps()) and capture:
                     check_binding(db, state, CaptureFolder(capture))
         except sqlite3.DatabaseError as error:
             raise Problem(f"The database in {state} is damaged ({error}). Use a backup, or a new folder.") from error

@@ -11,22 +11,24 @@ from typing import Any, Self
 import structlog
 
 from pitwatch.alerts import AlertBoard, Courier, destinations_of
-from pitwatch.capture import CaptureFolder, Hint, WaitingFile, Watcher
+from pitwatch.bursts.watch import BurstWatch
+from pitwatch.capture import CaptureFolder, Hint, Watcher
 from pitwatch.chips import Summaries
 from pitwatch.pipeline import Recorder, WorkerPool
+from pitwatch.pipeline.intake import Intake
+from pitwatch.pipeline.waiting import WaitingFile
 from pitwatch.records import FileEntry, FileResult, Verdict, as_text, usable
 from pitwatch.service import systemd
-from pitwatch.service.bursts import BurstWatch
+from pitwatch.service.background import Chore, summing_ahead
 from pitwatch.service.health import Health
-from pitwatch.service.intake import Intake
 from pitwatch.service.metrics import Metrics
 from pitwatch.service.state import claim_state
-from pitwatch.service.summing import summing_ahead
 from pitwatch.settings import Settings, SettingsError
-from pitwatch.store import alerts, connect, frames, get_meta, set_meta, transaction
+from pitwatch.store import Database, alerts, connect, files, get_meta, set_meta, transaction
 from pitwatch.web import Backend, Pulse
 
 _UPKEEP_SECONDS = 0.25
+_RETRY_DEADLINES = 5  # how many worker deadlines pass before a file that was given up on is first tried again
 _MOST_LISTED = 10
 log = structlog.get_logger()
 
@@ -63,7 +65,6 @@ class Daemon:
             alerts.readdress(self.db, fingerprints)
             self._board = AlertBoard(self.db, fingerprints)
             self._courier = Courier(settings.state.dir, self._destinations)
-            self._bursts = BurstWatch(self.db, settings.burst, self.summaries, self._board)
             self._health = Health(settings, self._intake, self._watcher, time.monotonic())
             self._metrics = Metrics(settings.state.dir, self.summaries, self._pulse, self.db)
             self._reported_troubles: dict[Any, str] | None = None
@@ -90,7 +91,10 @@ class Daemon:
         self._stack.callback(self._courier.stop)
         self._watcher.start()
         self._work_until(time.monotonic())
-        with web_server(backend) as url, summing_ahead(self.settings.state.dir, self.summaries):
+        judging = Chore("judging bursts", self.settings.state.dir, _UPKEEP_SECONDS, self._burst_review)
+        summing = summing_ahead(self.settings.state.dir, self.summaries)
+        self._health.chores = [judging]
+        with web_server(backend) as url, judging, summing:
             self._courier.start()
             log.info("watching", folder=str(self._folder.root), page=url, model=self._pool.model_version)
             systemd.notify("READY=1")
@@ -113,7 +117,8 @@ class Daemon:
             self._work_until(time.monotonic() + 0.01 + len(self._intake.waiting) / 5000)
         if self._stopping:
             return ["Stopped before the end."]
-        self._review_bursts(end_all=True)
+        self._tidy_intake()
+        self._burst_review(self.db, end_all=True)()
         self._courier.deliver_now()
         failures = [f"{as_text(file.path)}: {file.trouble}" for file in self._intake.waiting]
         failures += [f"The folder {folder} cannot be listed." for folder in self._watcher.passed_over.closed_folders]
@@ -150,10 +155,18 @@ class Daemon:
         if self._watcher.mounted_at not in (None, self._mount_point):
             set_meta(self.db, "mount_point", str(self._watcher.mounted_at))
             self._mount_point = self._watcher.mounted_at
-        self._review_bursts()
+        self._intake.retry_given_up(now, _RETRY_DEADLINES * self.settings.workers.deadline_seconds)
+        self._tidy_intake()
 
-    def _review_bursts(self, end_all: bool = False) -> None:
+    def _burst_review(self, db: Database, end_all: bool = False) -> Callable[[], None]:
+        board = AlertBoard(db, [destination.fingerprint for destination in self._destinations])
+        watch = BurstWatch(db, self.settings.burst, self.summaries, board)
+        return lambda: watch.review(self._intake.busy_places(), time.monotonic(), time.time(), end_all)
+
+    def _tidy_intake(self) -> None:
         intake = self._intake
+        if self._inbox.empty() and not self._watcher.problem:
+            intake.regroup_if_idle()
         if (
             intake.first_run
             and self._watcher.scanned
@@ -162,12 +175,11 @@ class Daemon:
         ):
             set_meta(self.db, "archive_read", "yes")
             intake.first_run = False
-        self._bursts.review(intake.waiting, time.monotonic(), time.time(), end_all)
 
     def _stored_files(self) -> Iterator[FileEntry]:
         """For the scanning thread. A file that it cannot find here is merely looked at again."""
         with contextlib.suppress(sqlite3.OperationalError), contextlib.closing(connect(self.settings.state.dir)) as db:
-            yield from frames.files_on_disk(db)
+            yield from files.entries(db)
 
     def _report(self, hints: list[Hint]) -> None:
         def notice_all() -> None:
@@ -192,7 +204,9 @@ class Daemon:
         waiting, scan = list(self._intake.waiting), self._watcher.passed_over
         held = [(as_text(file.path), file.trouble) for file in waiting if file.trouble]
         held += [(folder, "The folder cannot be listed.") for folder in scan.closed_folders]
-        return Pulse(self._health.problem(), len(waiting), held[:_MOST_LISTED], scan.ignored, self._pool.model_version)
+        return Pulse(
+            self._health.problem(), self._intake.backlog, held[:_MOST_LISTED], scan.ignored, self._pool.model_version
+        )
 
 
 def _sent_already(kind: str) -> str | None:

@@ -2,7 +2,6 @@
 
 import itertools
 import threading
-import time
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from pitwatch.chips import Summaries, calibrations
-from pitwatch.chips.details import import_table
+from pitwatch.chips.importing import import_table
 from pitwatch.settings import BurstSettings, OpticsSettings, Settings
 from pitwatch.simulate import Chip, Microscope, Mix, Population, Surface, save_frame, series
 from pitwatch.store import connect, frames
@@ -35,7 +34,7 @@ def operate(summaries: Summaries, stopping: threading.Event) -> None:
     """First a finished series with its calibration and a shot; then live chips."""
     capture = summaries.settings.capture.required_dir()
     with closing(connect(summaries.settings.state.dir)) as db:
-        import_table(db, series.series_table().encode(), time.time())
+        import_table(db, series.series_table().encode())
         saved = sum(1 for _ in itertools.takewhile(lambda _: not stopping.is_set(), series.write_series(capture, 4)))
         while frames.counts(db).total() < saved and not stopping.wait(0.1):
             pass

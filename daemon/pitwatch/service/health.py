@@ -4,9 +4,10 @@ import time
 
 from pitwatch.alerts import Kind
 from pitwatch.capture import Watcher
+from pitwatch.pipeline.intake import Intake
 from pitwatch.records import Verdict
 from pitwatch.service import disks
-from pitwatch.service.intake import Intake
+from pitwatch.service.background import Chore
 from pitwatch.settings import Settings
 from pitwatch.store import Database, frames
 
@@ -19,6 +20,7 @@ class Health:
     def __init__(self, settings: Settings, intake: Intake, watcher: Watcher, now: float) -> None:
         self.troubles: dict[Kind, str] = {}
         self.store_error: str | None = None
+        self.chores: list[Chore] = []
         self._settings, self._intake, self._watcher = settings, intake, watcher
         self._share_warning = disks.share_warning(settings.state.dir)
         self._checked_at = now
@@ -45,6 +47,7 @@ class Health:
 
     def _stalled(self) -> str | None:
         cause = self._intake.worker_problem or (None if self._watcher.alive else "The folder scan has stopped.")
+        cause = cause or next((chore.problem for chore in self.chores if chore.problem), None)
         return cause and f"Processing has stalled. {cause}"
 
     def _behind(self, now: float) -> str | None:
@@ -59,6 +62,6 @@ class Health:
 
 def _unreadable_run(db: Database) -> str | None:
     latest = frames.latest(db, _UNREADABLE_RUN)
-    if sum(frame["verdict"] == Verdict.UNREADABLE for frame in latest) < _UNREADABLE_RUN:
+    if sum(frame.verdict == Verdict.UNREADABLE for frame in latest) < _UNREADABLE_RUN:
         return None
-    return f"The last {_UNREADABLE_RUN} files were unreadable. {latest[0]['reason']}"
+    return f"The last {_UNREADABLE_RUN} files were unreadable. {latest[0].reason}"

@@ -23,8 +23,8 @@ _SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
 class Metrics(Collector):
     def __init__(self, state: Path, summaries: Summaries, pulse: Callable[[], Pulse], db: Database) -> None:
         self._state, self._summaries, self._pulse = state, summaries, pulse
-        # Counting on from the stored totals keeps them in step with the page across restarts.
-        self._frames = dict.fromkeys(Verdict, 0) | frames.counts(db)
+        # Counting on from the stored totals keeps them from falling at a restart.
+        self._frames = dict.fromkeys(Verdict, 0) | frames.totals_read(db)
         disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = CollectorRegistry()
         self.registry.register(self)
@@ -76,15 +76,17 @@ class Metrics(Collector):
             ("pitwatch_chip_pits", "pits", "Distinct pits in a recent chip's histogram."),
             ("pitwatch_chip_mean_radius_pixels", "mean_radius_px", "A recent chip's mean radius."),
         ):
-            yield _gauge(name, about, "chip", {chip["id"]: chip[key] for chip in recent if chip[key] is not None})
+            yield _gauge(
+                name, about, "chip", {chip.id: value for chip in recent if (value := getattr(chip, key)) is not None}
+            )
 
 
 def _burst_metrics(db: Database) -> Iterator[Metric]:
     if newest := bursts.latest(db):
         about = "When the last frame was stored."
-        yield GaugeMetricFamily("pitwatch_last_frame_timestamp_seconds", about, newest["last_frame_at"])
+        yield GaugeMetricFamily("pitwatch_last_frame_timestamp_seconds", about, newest.last_frame_at)
     if ended := bursts.latest(db, ended_only=True):
-        counts = frames.counts(db, ended["id"])
+        counts = frames.counts(db, ended.id)
         about = "Frames in the last finished burst."
         yield _gauge("pitwatch_last_burst_frames", about, "verdict", {verdict: counts[verdict] for verdict in Verdict})
         share = counts[Verdict.GOOD] / max(counts.total(), 1)

@@ -63,7 +63,7 @@ def check_binding(db: Database, state: Path, folder: CaptureFolder) -> None:
         return
     for frame in frames.latest(db, 50):
         with contextlib.suppress(OSError):
-            if hash_of(folder.locate(frame["path"]).read_bytes()) == frame["content_hash"]:
+            if hash_of(folder.locate(frame.path).read_bytes()) == frame.content_hash:
                 return
     raise StateError(
         f"The state in {state} belongs to the capture folder {earlier}. Give this one its own with --state DIR."

@@ -1,75 +1,183 @@
-"""Bursts."""
+"""Bursts. The rules about them are in the package `pitwatch.bursts`."""
 
 import statistics
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
-from pitwatch.records import Place
-from pitwatch.store import chips
-from pitwatch.store.database import Database, Row, insert, update
-
-_LISTING = "SELECT bursts.*, role FROM bursts JOIN chips ON chips.id = chip"
-_HAS_FRAMES = "EXISTS (SELECT 1 FROM frames WHERE burst_id = bursts.id)"
+from pitwatch.store import decisions, derived
+from pitwatch.store.database import Database
+from pitwatch.store.decisions import Answer, Subject
+from pitwatch.store.rows import fetch, first, insert, update
 
 
-def get(db: Database, burst_id: int) -> Row | None:
-    return next(iter(_select(db, "bursts.id = ?", burst_id)), None)
+class News(StrEnum):
+    """What has happened to a burst since its last final judgement."""
+
+    LIVE = "live"  # frames arrived
+    ARCHIVE = "archive"  # its frames were there at the first start
+    MOVED = "moved"
 
 
-def require(db: Database, burst_id: int) -> Row:
+@dataclass(frozen=True)
+class Burst:
+    id: int
+    name: str
+    chip_id: int
+    chip: str  # the name of the chip that it counts for
+    home_id: int
+    home: str | None  # the chip that its files' paths name
+    folder: str | None
+    number: int | None
+    origin_id: int | None
+    ended: bool
+    news: News | None
+    revision: int
+    judged_revision: int
+    excluded: bool
+    um_per_px: float | None
+    recorded_um_per_px: float | None
+    answer: Answer | None
+    overwritten: int  # finished frames of its chip that it overwrote, while nobody has said why
+    last_frame_at: float
+
+    @property
+    def stale(self) -> bool:
+        """Whether its alerts need another look."""
+        return self.revision != self.judged_revision
+
+    @property
+    def spoken(self) -> str:
+        """Its name as part of a sentence."""
+        return f"burst {self.name}" if self.name[:1].isdigit() else self.name
+
+
+_LISTING = """
+    SELECT bursts.*, counted.name AS chip, homes.folder AS home
+    FROM bursts JOIN chips counted ON counted.id = chip_id JOIN chips homes ON homes.id = home_id
+"""
+
+
+def _select(db: Database, condition: str, *values: Any) -> list[Burst]:
+    return fetch(db, Burst, f"{_LISTING} WHERE {condition}", *values)
+
+
+def get(db: Database, burst_id: int) -> Burst | None:
+    return first(_select(db, "bursts.id = ?", burst_id))
+
+
+def require(db: Database, burst_id: int) -> Burst:
     return _select(db, "bursts.id = ?", burst_id)[0]
 
 
-def _select(db: Database, condition: str, *values: Any) -> list[Row]:
-    return db.execute(f"{_LISTING} WHERE {condition}", values).fetchall()
+def of_chip(db: Database, chip_id: int) -> list[Burst]:
+    """Those that count for it, oldest first."""
+    return _select(db, "chip_id = ? ORDER BY bursts.id", chip_id)
 
 
-def of_chip(db: Database, chip: str) -> list[Row]:
-    return _select(db, "chip = ? ORDER BY bursts.id", chip)
+def in_folder_of(db: Database, chip_id: int) -> list[Burst]:
+    """Those that lie in its folder, whichever chip they count for. Oldest first."""
+    return _select(db, "home_id IN (SELECT id FROM chips WHERE ?1 IN (id, host_id)) ORDER BY bursts.id", chip_id)
 
 
-def unsettled(db: Database) -> list[Row]:
-    return _select(db, "stale OR NOT ended")
+def at_home_in(db: Database, chip_id: int) -> list[Burst]:
+    """As `in_folder_of`, without those of chips that were moved into the folder."""
+    return _select(db, "home_id = ? ORDER BY bursts.id", chip_id)
 
 
-def latest(db: Database, *, ended_only: bool = False) -> Row | None:
-    condition = f"{_HAS_FRAMES} AND ended >= ? ORDER BY last_frame_at DESC LIMIT 1"
-    return next(iter(_select(db, condition, ended_only)), None)
+def everything(db: Database) -> list[Burst]:
+    return _select(db, "1 ORDER BY bursts.id")
 
 
-def usual_length(db: Database, least_frames: int, before: Row) -> int | None:
+def unsettled(db: Database) -> list[Burst]:
+    """Those that are under way, or have yet to be judged."""
+    return _select(db, "bursts.revision != judged_revision OR news IS NOT NULL OR NOT ended")
+
+
+def latest(db: Database, *, ended_only: bool = False) -> Burst | None:
+    """The one that last received a frame."""
+    condition = "EXISTS (SELECT 1 FROM frames WHERE burst_id = bursts.id) AND ended >= ?"
+    return first(_select(db, f"{condition} ORDER BY last_frame_at DESC LIMIT 1", ended_only))
+
+
+def before(db: Database, burst: Burst) -> Burst | None:
+    """The last that began before it and is not excluded, in any chip."""
+    return first(_select(db, "bursts.id < ? AND NOT excluded ORDER BY bursts.id DESC LIMIT 1", burst.id))
+
+
+def overwriters_of(db: Database, burst_id: int) -> list[Burst]:
+    """Those whose files took the names of its finished frames, at once or in turn. Oldest first."""
+    later = """WITH RECURSIVE later(id) AS (
+                   SELECT overwritten_by FROM frames WHERE burst_id = ?1
+                   UNION SELECT overwritten_by FROM frames JOIN later USING (id))
+               SELECT burst_id FROM frames JOIN later USING (id)"""
+    return _select(db, f"bursts.id != ?1 AND bursts.id IN ({later}) ORDER BY bursts.id", burst_id)
+
+
+def with_open_question(db: Database) -> list[Burst]:
+    return _select(db, "overwritten ORDER BY bursts.id")
+
+
+def has_overwritten(db: Database, burst_id: int) -> bool:
+    later = "SELECT overwritten_by FROM frames WHERE overwritten_by IS NOT NULL"
+    return bool(db.execute(f"SELECT 1 FROM frames WHERE id IN ({later}) AND +burst_id = ?", [burst_id]).fetchall())
+
+
+def has_frames(db: Database, burst_id: int) -> bool:
+    return bool(db.execute("SELECT 1 FROM frames WHERE burst_id = ? LIMIT 1", [burst_id]).fetchall())
+
+
+def replaced_count(db: Database, burst_id: int) -> int:
+    return int(db.execute("SELECT count(*) FROM frames WHERE burst_id = ? AND replaced = 1", [burst_id]).fetchone()[0])
+
+
+def in_order_of_taking(db: Database, burst_ids: Iterable[int]) -> list[int]:
+    """By the times of their files, since an archive is not read in order."""
+    query = """SELECT min(modified_ns), min(frames.path) FROM frames JOIN files ON frame_id = frames.id
+               WHERE burst_id = ? AND +files.content_hash = frames.content_hash"""
+    return sorted(burst_ids, key=lambda burst_id: tuple(db.execute(query, [burst_id]).fetchone()))
+
+
+def is_corrected(db: Database, burst: Burst) -> bool:
+    """Whether a person has taken it out of its folder's chip, in one way or another."""
+    return burst.excluded or burst.answer is Answer.MISTAKE or "chip" in decisions.about(db, Subject.BURST, burst.id)
+
+
+def usual_length(db: Database, least_frames: int, before: Burst) -> int | None:
     """The median number of frames in the bursts before this one, once there have been three."""
     lengths = db.execute(
         """SELECT (SELECT count(*) FROM frames WHERE burst_id = bursts.id AND replaced = 0) AS length FROM bursts
            WHERE id < ? AND length >= ? ORDER BY id DESC LIMIT 15""",
-        [before["id"], least_frames],
+        [before.id, least_frames],
     ).fetchall()
     return round(statistics.median(row[0] for row in lengths)) if len(lengths) >= 3 else None
 
 
-def find_or_start(db: Database, place: Place, now: float, **if_new: Any) -> int:
-    """The burst of a new frame. Without a burst folder that is the chip's open burst, or else the next."""
-    name, number = place.burst, if_new.pop("number", None)
-    if name is None:
-        last = next(iter(_select(db, "folder = ? AND number ORDER BY number DESC LIMIT 1", place.chip)), None)
-        number = last["number"] + last["ended"] if last else 1
-        name = str(number)
-    if existing := _select(db, "folder = ? AND name = ?", place.chip, name):
-        return int(existing[0]["id"])
-    chip = chips.ensure(db, place.chip, place.series)
-    burst = {"folder": place.chip, "name": name, "number": number, "chip": chip, "last_frame_at": now}
-    return insert(db, "bursts", burst | if_new)
+def start(db: Database, home_id: int, folder: str | None, um_per_px: float | None, now: float) -> int:
+    """A new burst in a chip's folder."""
+    recorded = {"home_id": home_id, "folder": folder, "recorded_um_per_px": um_per_px, "last_frame_at": now}
+    counts_for = db.execute("SELECT counts_for FROM chips WHERE id = ?", [home_id]).fetchone()[0]
+    state = derived.burst_state(recorded, {}, decisions.about(db, Subject.CHIP, home_id), {home_id: counts_for})
+    burst_id = insert(db, "bursts", recorded | state | {"number": _number(db, home_id, folder)})
+    derived.refresh_burst_names(db, counts_for)
+    return burst_id
 
 
-def successor(db: Database, old: Row, place: Place) -> int:
-    """The burst of a frame that has moved to `place`. A new burst inherits from the old."""
-    inherited = {column: old[column] for column in ("excluded", "um_per_px", "finished_frame_id")}
-    if old["chip"] != old["folder"]:
-        inherited["chip"] = old["chip"]
-    if place.burst is None:
-        inherited["number"] = old["number"] or 1
-        place = replace(place, burst=str(inherited["number"]))
-    return find_or_start(db, place, old["last_frame_at"], **inherited)
+def _number(db: Database, home_id: int, folder: str | None) -> int | None:
+    if folder is not None:
+        return None
+    return 1 + max((burst.number or 0 for burst in in_folder_of(db, home_id)), default=0)
+
+
+def note_frame(db: Database, burst_id: int, news: News, now: float) -> None:
+    """A frame has arrived, so the burst is under way."""
+    update(db, "bursts", burst_id, {"ended": False, "news": news, "last_frame_at": now})
+
+
+def note_move(db: Database, burst_id: int) -> None:
+    """It is judged again once its files have come to rest."""
+    db.execute("UPDATE bursts SET news = coalesce(news, 'moved'), revision = revision + 1 WHERE id = ?", [burst_id])
 
 
 def end(db: Database, burst_id: int) -> None:
@@ -77,10 +185,50 @@ def end(db: Database, burst_id: int) -> None:
     update(db, "bursts", burst_id, {"ended": True, "finished_frame_id": newest})
 
 
-def reopen(db: Database, burst_id: int, quiet: str | None, **columns: Any) -> None:
-    update(db, "bursts", burst_id, {"ended": False, "quiet": quiet, **columns})
+def hand_over_unfinished(db: Database, burst_id: int, successor_id: int) -> None:
+    """The frames that arrived since it last ended belong to another burst after all."""
+    finished = "SELECT finished_frame_id FROM bursts WHERE id = ?2"
+    db.execute(f"UPDATE frames SET burst_id = ?1 WHERE burst_id = ?2 AND id > ({finished})", [successor_id, burst_id])
 
 
-def label(burst: Row) -> str:
-    """A burst that was moved to another chip says where it came from."""
-    return str(burst["name"] if burst["folder"] == burst["chip"] else f"{burst['name']} of {burst['folder']}")
+def note_judgement(db: Database, burst: Burst, *, final: bool) -> None:
+    """Its alerts fit it as it was when the record was read."""
+    update(db, "bursts", burst.id, {"judged_revision": burst.revision} | ({"news": None} if final else {}))
+
+
+def rehome(db: Database, burst: Burst, home_id: int, folder: str | None) -> None:
+    """Afterwards, call `chips.refresh`."""
+    update(db, "bursts", burst.id, {"home_id": home_id, "folder": folder, "number": _number(db, home_id, folder)})
+    if burst.um_per_px and "um_per_px" not in decisions.about(db, Subject.BURST, burst.id):
+        update(db, "bursts", burst.id, {"recorded_um_per_px": burst.um_per_px})  # it may have been its old home's
+
+
+def split(db: Database, burst: Burst, frame_ids: Iterable[int]) -> Burst:
+    """Give some frames a burst of their own, for which all that was decided about the old one holds."""
+    columns = "home_id, folder, number, recorded_um_per_px, last_frame_at, ended, finished_frame_id, news, chip_id"
+    copy = f"""INSERT INTO bursts (origin_id, um_per_px, {columns})
+               SELECT coalesce(origin_id, id), um_per_px, {columns} FROM bursts WHERE id = ?"""
+    part_id = db.execute(copy, [burst.id]).lastrowid or 0
+    decisions.extend(db, Subject.BURST, burst.id, part_id)
+    db.executemany("UPDATE frames SET burst_id = ? WHERE id = ?", [(part_id, frame_id) for frame_id in frame_ids])
+    return require(db, part_id)
+
+
+def join(db: Database, kept: Burst, dropped: Burst) -> None:
+    """Make one burst of two about which the same was decided."""
+    db.execute("UPDATE frames SET burst_id = ? WHERE burst_id = ?", [kept.id, dropped.id])
+    db.execute(
+        """UPDATE alerts SET burst_id = ?1, active = active AND kind NOT IN (
+               SELECT kind FROM alerts WHERE burst_id = ?1 AND active) WHERE burst_id = ?2""",
+        [kept.id, dropped.id],
+    )
+    db.execute(
+        """UPDATE bursts SET (ended, finished_frame_id, last_frame_at) = (
+               SELECT min(ended), max(finished_frame_id), max(last_frame_at) FROM bursts WHERE id IN (?1, ?2))
+           WHERE id = ?1""",
+        [kept.id, dropped.id],
+    )
+    if dropped.news is News.LIVE:
+        update(db, "bursts", kept.id, {"news": News.LIVE})
+    db.execute("DELETE FROM decisions WHERE subject = 'burst' AND subject_id = ?", [dropped.id])
+    db.execute("DELETE FROM bursts WHERE id = ?", [dropped.id])

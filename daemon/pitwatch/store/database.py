@@ -2,13 +2,11 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 Database = sqlite3.Connection
-Row = sqlite3.Row
 
 FILE_NAME = "pitwatch.sqlite"
 
@@ -37,18 +35,8 @@ def transaction(db: Database, *, reading: bool = False) -> Iterator[None]:
         yield
 
 
-def insert(db: Database, table: str, values: Mapping[str, Any]) -> int:
-    """Table and column names are the program's own, never a user's."""
-    marks = ", ".join("?" * len(values))
-    return db.execute(f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks})", [*values.values()]).lastrowid or 0
-
-
-def update(db: Database, table: str, row_id: int | str, values: Mapping[str, Any]) -> None:
-    assignments = ", ".join(f"{column} = ?" for column in values)
-    db.execute(f"UPDATE {table} SET {assignments} WHERE id = ?", [*values.values(), row_id])
-
-
 def get_meta(db: Database, key: str) -> str | None:
+    """A small fact that belongs to no table."""
     row = db.execute("SELECT value FROM meta WHERE key = ?", [key]).fetchone()
     return row[0] if row else None
 
@@ -61,3 +49,14 @@ def bound_folder(db: Database) -> Path | None:
     """The capture folder that this state belongs to."""
     stored = get_meta(db, "capture_folder")
     return Path(json.loads(stored)) if stored else None
+
+
+def data_version(db: Database) -> int:
+    """A number that changes whenever another connection commits."""
+    return int(db.execute("PRAGMA data_version").fetchone()[0])
+
+
+def find_damage(db: Database) -> str | None:
+    """The first fault in the database's pages, if any. It reads the whole file."""
+    finding = str(db.execute("PRAGMA quick_check(1)").fetchone()[0])
+    return None if finding == "ok" else finding

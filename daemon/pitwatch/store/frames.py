@@ -1,41 +1,105 @@
-"""Frames and their measurements."""
+"""Frames: one record for each exposure, wherever its files are."""
 
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
-import numpy as np
+from pitwatch.records import Fingerprint, Polarity, Reading, Verdict
+from pitwatch.store import derived
+from pitwatch.store.database import Database
+from pitwatch.store.rows import fetch, first, insert, update
 
-from pitwatch.records import AREA_GRID, PIT, FileEntry, Polarity, Reading, Signature, Verdict, usable
-from pitwatch.store.database import Database, Row, insert, update
 
-_LISTING = """
-    SELECT frames.*, chip, folder, bursts.name AS burst, excluded, frames.id <= finished_frame_id AS finished,
-           measurements.id AS measurement_id, polarity, pit_count
-    FROM frames JOIN bursts ON bursts.id = burst_id LEFT JOIN measurements ON frame_id = frames.id
+class Standing(StrEnum):
+    """What a frame's main file says about the chip that it belongs to."""
+
+    ORIGINAL = "original"
+    COPY = "copy"  # it was a copy until the original went
+    STRAY = "stray"  # it lies in another chip's folder, and says nothing
+
+
+@dataclass(frozen=True)
+class Frame:
+    id: int
+    path: bytes
+    page: int
+    content_hash: str
+    on_disk: bool
+    burst_id: int
+    burst: str
+    chip_id: int
+    chip: str  # the name of the chip that it counts for
+    verdict: Verdict
+    machine_verdict: Verdict
+    reviewed: bool
+    confidence: float
+    reason: str
+    scores: str  # JSON
+    analysis: str
+    width: int
+    height: int
+    edge_width_px: float | None
+    defocus_steps: float | None
+    measurement_id: int | None
+    polarity: Polarity | None
+    pit_count: int | None
+    um_per_px: float | None
+    excluded: bool  # with its burst
+    set_aside: bool
+    replaced: bool
+    finished: bool  # its burst has ended since it arrived
+    overwritten_by: int | None
+    standing: Standing
+    fresh: bool
+    recorded_at: float
+
+
+_OWN_COLUMNS = """frames.id, path, page, content_hash, on_disk, burst_id, verdict, machine_verdict, reviewed,
+    confidence, reason, scores, analysis, width, height, measurement_id, set_aside, replaced, overwritten_by, standing,
+    fresh, recorded_at"""
+_LISTING = f"""
+    SELECT {_OWN_COLUMNS}, bursts.name AS burst, chip_id, chips.name AS chip, excluded, um_per_px, polarity, pit_count,
+           frames.id <= finished_frame_id AS finished,
+           coalesce(measurements.edge_width_px, frames.edge_width_px) AS edge_width_px,
+           coalesce(measurements.defocus_steps, frames.defocus_steps) AS defocus_steps
+    FROM frames JOIN bursts ON bursts.id = burst_id JOIN chips ON chips.id = chip_id
+    LEFT JOIN measurements ON measurements.id = measurement_id
 """
+_COUNTED = "+replaced = 0 AND set_aside = 0"
 
 
-def add(db: Database, reading: Reading, **file_columns: Any) -> int:
-    frame_id = insert(db, "frames", file_columns | _machine_columns(reading) | {"verdict": reading.verdict})
-    set_measurement(db, frame_id, reading)
-    return frame_id
+def add(
+    db: Database,
+    burst_id: int,
+    reading: Reading,
+    analysis: str,
+    *,
+    path: bytes,
+    page: int,
+    content_hash: str,
+    now: float,
+    fingerprint: Fingerprint | None = None,
+    fresh: bool = False,
+) -> int:
+    """Its measurement and its file are stored apart."""
+    frame = {"burst_id": burst_id, "path": path, "page": page, "content_hash": content_hash, "fresh": fresh}
+    machine = _machine_columns(reading, analysis, fingerprint)
+    return insert(db, "frames", frame | machine | {"recorded_at": now, "verdict": reading.verdict})
 
 
-def revise(db: Database, frame_id: int, reading: Reading, analysis: str) -> None:
-    """Replace the machine's verdict, and leave a person's be."""
-    update(db, "frames", frame_id, _machine_columns(reading) | {"analysis": analysis})
-    follow_machine(db, frame_id)
+def revise(db: Database, frame_id: int, reading: Reading, analysis: str, fingerprint: Fingerprint | None) -> None:
+    """Replace what the machine made of a frame. What people decided stays."""
+    update(db, "frames", frame_id, _machine_columns(reading, analysis, fingerprint))
+    derived.refresh_frame(db, frame_id)
 
 
-def follow_machine(db: Database, frame_id: int) -> None:
-    db.execute("UPDATE frames SET verdict = machine_verdict WHERE id = ? AND NOT reviewed", [frame_id])
-
-
-def _machine_columns(reading: Reading) -> dict[str, Any]:
+def _machine_columns(reading: Reading, analysis: str, fingerprint: Fingerprint | None) -> dict[str, Any]:
     return {
+        "analysis": analysis,
         "machine_verdict": reading.verdict,
         "confidence": reading.confidence,
         "reason": reading.reason,
@@ -43,107 +107,154 @@ def _machine_columns(reading: Reading) -> dict[str, Any]:
         "width": reading.width,
         "height": reading.height,
         "edge_width_px": reading.edge_width_px,
+        "defocus_steps": reading.defocus_steps,
+        "bands": fingerprint and fingerprint.bands,
+        "thumbnail": fingerprint and fingerprint.thumbnail,
     }
 
 
-def set_measurement(db: Database, frame_id: int, reading: Reading) -> None:
-    db.execute("DELETE FROM measurements WHERE frame_id = ?", [frame_id])
-    if reading.sharp_regions.any():
-        update(db, "frames", frame_id, {"edge_width_px": reading.edge_width_px})
-        measurement = {
-            "frame_id": frame_id,
-            "polarity": reading.polarity,
-            "pit_count": int(usable(reading.pits).sum()),
-            "oversize_pits": reading.oversize_pits,
-            "sharp_regions": reading.sharp_regions.tobytes(),
-            "pits": reading.pits.tobytes(),
-        }
-        insert(db, "measurements", measurement)
+def set_main_file(db: Database, frame: Frame, path: bytes, page: int, content_hash: str, standing: Standing) -> None:
+    """If that is a change of place, the frame awaits regrouping."""
+    file = {"path": path, "page": page, "content_hash": content_hash, "on_disk": True, "standing": standing}
+    moved = path != frame.path or not frame.on_disk
+    update(db, "frames", frame.id, file | ({"moved": True} if moved else {}))
 
 
-def reading_of(db: Database, frame: Row) -> Reading:
-    """With the verdict that is in force."""
-    measured: dict[str, Any] = {}
-    if row := db.execute("SELECT * FROM measurements WHERE frame_id = ?", [frame["id"]]).fetchone():
-        measured = {
-            "pits": np.frombuffer(row["pits"], PIT),
-            "oversize_pits": row["oversize_pits"],
-            "polarity": row["polarity"] and Polarity(row["polarity"]),
-            "sharp_regions": np.frombuffer(row["sharp_regions"], bool).reshape(AREA_GRID),
-        }
-    shared = {column: frame[column] for column in ("confidence", "reason", "width", "height", "edge_width_px")}
-    return Reading(Verdict(frame["verdict"]), scores=json.loads(frame["scores"]), **shared, **measured)
+def note_no_file(db: Database, frame_id: int) -> None:
+    update(db, "frames", frame_id, {"on_disk": False, "moved": True})
 
 
-def remove(db: Database, frames: list[Row]) -> None:
-    db.executemany("DELETE FROM frames WHERE id = ?", [[frame["id"]] for frame in frames])
+def set_standing(db: Database, frame_id: int, standing: Standing) -> None:
+    update(db, "frames", frame_id, {"standing": standing})
 
 
-def _select(db: Database, condition: str, *values: Any) -> list[Row]:
-    return db.execute(f"{_LISTING} WHERE {condition}", values).fetchall()
+def set_overwritten_by(db: Database, frame_id: int, later_id: int | None) -> None:
+    """Afterwards, call `refresh_overwrites`."""
+    update(db, "frames", frame_id, {"overwritten_by": later_id})
 
 
-def get(db: Database, frame_id: int) -> Row | None:
-    return next(iter(_select(db, "frames.id = ?", frame_id)), None)
+def refresh_overwrites(db: Database, chip_id: int) -> None:
+    derived.refresh_overwrites(db, chip_id)
 
 
-def at_path(db: Database, path: bytes) -> list[Row]:
-    """Every page of every content that the path has had."""
-    return _select(db, "path = ? ORDER BY frames.id", path)
+def remove(db: Database, frame_id: int) -> None:
+    db.execute("DELETE FROM frames WHERE id = ?", [frame_id])
 
 
-def with_content(db: Database, content_hash: str, page: int = 0) -> list[Row]:
-    """Those whose files are gone come first. A stuck camera can save thousands alike; a few are enough."""
-    return _select(db, "content_hash = ? AND page = ? ORDER BY on_disk, frames.id LIMIT 30", content_hash, page)
+def mark_all_moved(db: Database) -> None:
+    """Paths are read by other rules now."""
+    db.execute("UPDATE frames SET moved = 1")
 
 
-def everything(db: Database) -> list[Row]:
+def homes_to_regroup(db: Database) -> set[int]:
+    """The chips in whose folders files have come or gone."""
+    query = "SELECT home_id FROM bursts WHERE id IN (SELECT burst_id FROM frames WHERE moved)"
+    return {row[0] for row in db.execute(query)}
+
+
+def note_regrouped(db: Database) -> None:
+    db.execute("UPDATE frames SET moved = 0 WHERE moved")
+
+
+def _select(db: Database, condition: str, *values: Any) -> list[Frame]:
+    return fetch(db, Frame, f"{_LISTING} WHERE {condition}", *values)
+
+
+def get(db: Database, frame_id: int) -> Frame | None:
+    return first(_select(db, "frames.id = ?", frame_id))
+
+
+def require(db: Database, frame_id: int) -> Frame:
+    return _select(db, "frames.id = ?", frame_id)[0]
+
+
+def fingerprint_of(db: Database, frame_id: int) -> Fingerprint | None:
+    row = db.execute("SELECT bands, thumbnail FROM frames WHERE id = ?", [frame_id]).fetchone()
+    return Fingerprint(*row) if row[0] else None
+
+
+def with_pixels(db: Database, fingerprint: Fingerprint) -> list[Frame]:
+    """A stuck camera can save thousands alike; a few are enough."""
+    return _select(db, "bands = ? LIMIT 5", fingerprint.bands)
+
+
+def everything(db: Database) -> list[Frame]:
     return _select(db, "1 ORDER BY frames.id")
 
 
-def outdated(db: Database, analysis: str) -> list[Row]:
+def outdated(db: Database, analysis: str) -> list[Frame]:
     return _select(db, "analysis != ?", analysis)
 
 
-def analyses_of_chip(db: Database, chip: str) -> dict[str, int]:
+def analyses_of_chip(db: Database, chip_id: int) -> dict[str, int]:
     """How many of its frames each model and search range read."""
     rows = db.execute(
-        """SELECT analysis, count(*) FROM frames JOIN bursts ON bursts.id = burst_id
-           WHERE chip = ? AND NOT excluded AND replaced = 0 GROUP BY analysis""",
-        [chip],
+        f"""SELECT analysis, count(*) FROM frames JOIN bursts ON bursts.id = burst_id
+            WHERE chip_id = ? AND NOT excluded AND {_COUNTED} GROUP BY analysis""",
+        [chip_id],
     )
     return {row[0]: row[1] for row in rows}
 
 
-def of_burst(db: Database, burst_id: int, *, replaced: bool = False) -> list[Row]:
-    return _select(db, "burst_id = ? AND replaced = ? ORDER BY frames.id", burst_id, replaced)
+def of_burst(db: Database, burst_id: int, *, replaced: bool = False) -> list[Frame]:
+    """Those that are set aside are included."""
+    return _select(db, "burst_id = ? AND +replaced = ? ORDER BY frames.id", burst_id, replaced)
 
 
-def of_chip(db: Database, chip: str) -> list[Row]:
-    return _select(db, "chip = ? AND replaced = 0", chip)
+def of_chip(db: Database, chip_id: int) -> list[Frame]:
+    """Those of excluded bursts are included."""
+    return _select(db, f"chip_id = ? AND {_COUNTED}", chip_id)
 
 
-def measured_of_chip(db: Database, chip: str) -> list[Row]:
+def at_home_in(db: Database, chip_id: int) -> list[Frame]:
+    """All whose bursts have this chip as their home, oldest first."""
+    return _select(db, "home_id = ? ORDER BY frames.id", chip_id)
+
+
+def paths_on_disk(db: Database, burst_id: int) -> Iterable[bytes]:
+    """Of a burst's main files. They are fetched one by one, for callers that stop early."""
+    query = "SELECT path FROM frames WHERE burst_id = ? AND on_disk AND standing = 'original'"
+    return (row[0] for row in db.execute(query, [burst_id]))
+
+
+def sole_path(db: Database, burst_id: int) -> tuple[bytes, int] | None:
+    """If every frame of the burst was saved under one name: that name, and how many contents it has had."""
+    query = "SELECT min(path), max(path), count(DISTINCT content_hash) FROM frames WHERE burst_id = ?"
+    lowest, highest, contents = db.execute(query, [burst_id]).fetchone()
+    return (lowest, contents) if contents and lowest == highest else None
+
+
+def measured_of_chip(db: Database, chip_id: int) -> list[Frame]:
     """The frames that count toward a chip's pits."""
-    condition = "chip = ? AND NOT excluded AND replaced = 0 AND verdict IN ('good', 'empty') AND measurements.id"
-    return _select(db, f"{condition} ORDER BY frames.id", chip)
+    condition = f"chip_id = ? AND NOT excluded AND {_COUNTED} AND +verdict IN ('good', 'empty') AND measurement_id"
+    return _select(db, f"{condition} ORDER BY frames.id", chip_id)
 
 
-def latest(db: Database, count: int) -> list[Row]:
+def usual_size(db: Database, burst_id: int) -> tuple[int, int] | None:
+    """The width and height that most of a burst's frames have. The larger wins a tie."""
+    rows = db.execute(
+        f"""SELECT width, height FROM frames WHERE burst_id = ? AND {_COUNTED} AND width
+            GROUP BY width, height ORDER BY count(*) DESC, width DESC LIMIT 1""",
+        [burst_id],
+    ).fetchall()
+    return (rows[0][0], rows[0][1]) if rows else None
+
+
+def latest(db: Database, count: int) -> list[Frame]:
     return _select(db, "NOT replaced ORDER BY frames.id DESC LIMIT ?", count)
 
 
-def latest_good(db: Database, chip: str) -> Row | None:
-    condition = "chip = ? AND NOT excluded AND replaced = 0 AND verdict = 'good'"
-    return next(iter(_select(db, f"{condition} ORDER BY +frames.id DESC LIMIT 1", chip)), None)
+def latest_good(db: Database, chip_id: int) -> Frame | None:
+    condition = f"chip_id = ? AND NOT excluded AND {_COUNTED} AND +verdict = 'good'"
+    return first(_select(db, f"{condition} ORDER BY +frames.id DESC LIMIT 1", chip_id))
 
 
-def in_shooting_order(frame: Row) -> tuple[bytes, int]:
+def in_shooting_order(frame: Frame) -> tuple[bytes, int, int]:
     """A sort key by which 9.png comes before 10.png."""
-    return re.sub(rb"\d+", lambda digits: digits[0].zfill(20), frame["path"]), frame["page"]
+    return re.sub(rb"\d+", lambda digits: digits[0].zfill(20), frame.path), frame.page, frame.id
 
 
-def to_review(db: Database, count: int, *, doubtful: bool) -> list[Row]:
+def to_review(db: Database, count: int, *, doubtful: bool) -> list[Frame]:
     """The least certain frames, or else a random sample: a hash is as good as a dice roll, and stays put."""
     condition = "reviewed = 0 AND on_disk AND NOT replaced AND verdict != 'unreadable'"
     if doubtful:
@@ -151,7 +262,7 @@ def to_review(db: Database, count: int, *, doubtful: bool) -> list[Row]:
     return _select(db, f"+{condition} ORDER BY content_hash LIMIT ?", count)
 
 
-def reviewed_on_disk(db: Database) -> list[Row]:
+def reviewed_on_disk(db: Database) -> list[Frame]:
     return _select(db, "reviewed = 1 AND on_disk ORDER BY frames.id")
 
 
@@ -173,19 +284,18 @@ def reviewed_count(db: Database) -> int:
     return int(db.execute("SELECT count(*) FROM frames WHERE reviewed = 1").fetchone()[0])
 
 
-def files_on_disk(db: Database) -> Iterator[FileEntry]:
-    rows = db.execute("SELECT path, size, modified_ns, changed_ns FROM frames WHERE on_disk")
-    rows.row_factory = None
-    return rows
-
-
-def signature_at(db: Database, path: bytes) -> Signature | None:
-    row = db.execute("SELECT size, modified_ns, changed_ns FROM frames WHERE path = ? AND on_disk", [path]).fetchall()
-    return Signature(*row[0]) if row else None
-
-
 def counts(db: Database, burst_id: int | None = None) -> Counter[Verdict]:
-    """By verdict, for one burst or for all."""
-    condition, values = ("burst_id = ? AND", [burst_id]) if burst_id else ("", [])
+    """By verdict: of the frames that count in one burst, or of all that are not replaced."""
+    condition, values = ("burst_id = ? AND set_aside = 0 AND", [burst_id]) if burst_id else ("", [])
     rows = db.execute(f"SELECT verdict, count(*) FROM frames WHERE {condition} replaced = 0 GROUP BY verdict", values)
     return Counter({Verdict(verdict): count for verdict, count in rows})
+
+
+def count_as_read(db: Database, verdict: Verdict) -> None:
+    db.execute("INSERT OR IGNORE INTO frames_read VALUES (?, 0)", [verdict])
+    db.execute("UPDATE frames_read SET total = total + 1 WHERE verdict = ?", [verdict])
+
+
+def totals_read(db: Database) -> Counter[Verdict]:
+    """By the machine's verdict when each was read. No total ever falls."""
+    return Counter({Verdict(verdict): total for verdict, total in db.execute("SELECT * FROM frames_read")})

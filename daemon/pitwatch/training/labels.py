@@ -49,8 +49,8 @@ def from_reviews(db: Database, folder: CaptureFolder) -> list[Label]:
     """Verdicts that a person confirmed count as well as those they changed."""
     return [
         Label(
-            as_text(frame["path"]), folder.locate(frame["path"]), Verdict(frame["verdict"]), frame["chip"],
-            frame["page"], frame["content_hash"],
+            as_text(frame.path), folder.locate(frame.path), frame.verdict, frame.chip,
+            frame.page, frame.content_hash,
         )
         for frame in frames.reviewed_on_disk(db)
     ]  # fmt: skip

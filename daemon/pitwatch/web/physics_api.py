@@ -1,53 +1,21 @@
 """Chip details, calibrations and spectra."""
 
-import time
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Body, Depends, HTTPException, Request, Response
-from pydantic import PositiveFloat
+from fastapi import APIRouter, Body, Depends, Response
 
-from pitwatch.chips import calibrations, details
-from pitwatch.chips.table import MOST_BYTES
+from pitwatch.chips import calibrations
 from pitwatch.physics.calibration import Calibration, Direction
-from pitwatch.physics.specimen import ChipDetails
 from pitwatch.physics.spectrum import Spectrum, contrast_band
 from pitwatch.records import Polarity
 from pitwatch.reports import tables
 from pitwatch.store import calibrations as stored
-from pitwatch.store import transaction
-from pitwatch.web.common import Chip, Daemon, Db, attachment, last_edit
+from pitwatch.web.common import Chip, Daemon, Db, attachment
+from pitwatch.web.details_api import Upload
 
 _MOST_PITS_PLOTTED = 1500
 
 router = APIRouter(prefix="/api")
-
-
-class DetailsChange(ChipDetails):
-    um_per_px: PositiveFloat | None = None
-
-
-async def _upload(request: Request) -> bytes:
-    content = bytearray()
-    async for piece in request.stream():
-        content += piece
-        if len(content) > MOST_BYTES:
-            raise HTTPException(413, "The file is larger than the limit of 5 MB.")
-    return bytes(content)
-
-
-Upload = Annotated[bytes, Depends(_upload)]
-
-
-@router.post("/chip/details")
-def set_details(db: Db, chip: Chip, change: DetailsChange) -> dict[str, Any]:
-    with transaction(db):
-        details.set_details(db, chip, change.model_dump(exclude_unset=True), time.time())
-        return last_edit(db)
-
-
-@router.post("/chips/import")
-def import_table(db: Db, content: Upload) -> dict[str, Any]:
-    return {"report": details.import_table(db, content, time.time())} | last_edit(db)
 
 
 @router.get("/series")
@@ -86,7 +54,7 @@ def download_calibration(db: Db, name: str) -> Response:
 def _spectrum(
     backend: Daemon, db: Db, chip: Chip, calibration: str, branch: Direction | None = None, blank: str | None = None
 ) -> Spectrum:
-    return calibrations.apply(db, backend.summaries, chip["id"], calibrations.stored(db, calibration), branch, blank)
+    return calibrations.apply(db, backend.summaries, chip.name, calibrations.stored(db, calibration), branch, blank)
 
 
 Result = Annotated[Spectrum, Depends(_spectrum)]

@@ -6,7 +6,7 @@ from collections import OrderedDict
 from fastapi import HTTPException
 
 from pitwatch.pipeline import MakePreview, WorkerError, WorkerStartError
-from pitwatch.store.database import Row
+from pitwatch.store.frames import Frame
 from pitwatch.web.backend import Backend
 from pitwatch.worker.jobs import Job, Result
 
@@ -30,9 +30,9 @@ class Previews:
         self._lock = threading.Lock()
         self._one_at_a_time = threading.Lock()  # a gallery must not crowd out arriving frames
 
-    def jpeg(self, frame: Row, size: str) -> bytes:
-        file = self._backend.folder.locate(frame["path"])
-        job = MakePreview(file, frame["content_hash"], frame["page"], WIDTHS_PX[size])
+    def jpeg(self, frame: Frame, size: str) -> bytes:
+        file = self._backend.folder.locate(frame.path)
+        job = MakePreview(file, frame.content_hash, frame.page, WIDTHS_PX[size])
         if (picture := self._cache.get(job)) is None:
             with self._one_at_a_time:
                 picture = ask_worker(self._backend, job)

@@ -18,10 +18,22 @@ from fastapi.staticfiles import StaticFiles
 
 from pitwatch.chips.calibrations import UnknownNameError
 from pitwatch.chips.corrections import CorrectionError
+from pitwatch.chips.details import ConflictError
 from pitwatch.chips.table import TableError
 from pitwatch.physics.specimen import PhysicsError
 from pitwatch.settings import SettingsError, WebSettings
-from pitwatch.web import alerts_api, chips_api, exports, frames_api, physics_api, status_api
+from pitwatch.store.history import UndoError
+from pitwatch.web import (
+    alerts_api,
+    chips_api,
+    details_api,
+    exports,
+    frames_api,
+    history_api,
+    physics_api,
+    pits_api,
+    status_api,
+)
 from pitwatch.web.access import AccessGuard
 from pitwatch.web.backend import Backend
 from pitwatch.web.previews import Previews
@@ -43,7 +55,17 @@ def build_app(backend: Backend) -> FastAPI:
     app.state.export = exports.PageExport(backend.settings)
     app.add_middleware(OnceOnly)
     app.add_middleware(AccessGuard, settings=backend.settings.web)
-    for module in (status_api, chips_api, frames_api, alerts_api, physics_api, exports):
+    for module in (
+        status_api,
+        chips_api,
+        details_api,
+        frames_api,
+        pits_api,
+        history_api,
+        alerts_api,
+        physics_api,
+        exports,
+    ):
         app.include_router(module.router)
     static = Path(str(resources.files("pitwatch.web") / "static"))
     app.mount("/static", StaticFiles(directory=static))
@@ -52,14 +74,20 @@ def build_app(backend: Backend) -> FastAPI:
     def page() -> FileResponse:
         return FileResponse(static / "index.html")
 
+    @app.exception_handler(ConflictError)
+    def undecided(_: Request, error: ConflictError) -> JSONResponse:
+        conflict = details_api.Conflict(detail=str(error), differences=error.differences, choices=error.choices)
+        return JSONResponse(conflict.model_dump(mode="json"), 409)
+
     @app.exception_handler(CorrectionError)
+    @app.exception_handler(UndoError)
     @app.exception_handler(PhysicsError)
     @app.exception_handler(TableError)
     @app.exception_handler(UnknownNameError)
     def refused(_: Request, error: Exception) -> JSONResponse:
         return JSONResponse({"detail": str(error)}, 404 if isinstance(error, UnknownNameError) else 409)
 
-    @app.exception_handler(sqlite3.OperationalError)
+    @app.exception_handler(sqlite3.DatabaseError)
     def unavailable(_: Request, error: Exception) -> JSONResponse:
         return JSONResponse({"detail": f"The database cannot be used just now: {error}."}, 503)
 

@@ -2,27 +2,62 @@
 
 import time
 from importlib.metadata import version
-from typing import Any
 
 from fastapi import APIRouter, Response
-from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from pitwatch.alerts.board import snoozed_until
+from pitwatch.chips.report import ChipReport
 from pitwatch.chips.trust import REVIEWS_TO_TRUST_MODEL, retraining_advice
 from pitwatch.records import Verdict
-from pitwatch.store import alerts, bursts, chips, frames
-from pitwatch.web.common import Daemon, Db, burst_record, frame_brief, last_edit
+from pitwatch.store import alerts, bursts, chips, frames, history
+from pitwatch.web.common import Browser, Daemon, Db
+from pitwatch.web.models import BurstRecord, Changed, FrameBrief, Model
 
 _VERSION = version("pitwatch")
 
 router = APIRouter()
 
 
-@router.get("/healthz")
-def health(backend: Daemon) -> JSONResponse:
+class Health(Model):
+    healthy: bool
+    problem: str | None
+
+
+class HeldUp(Model):
+    path: str
+    cause: str
+
+
+class Status(Changed):
+    waiting: int
+    frames: dict[Verdict, int]
+    problem: str | None
+    held_up: list[HeldUp]
+    ignored: int
+    last_frame_age_seconds: float | None
+    active_alerts: int
+    snoozed_until: float | None
+    reviewed: int
+    reviews_needed: int
+    retraining_advice: str | None
+    capture_folder: str
+    version: str
+    model: str
+
+
+class Now(Model):
+    burst: BurstRecord | None
+    chip: ChipReport | None
+    latest_good: FrameBrief | None
+    min_good_frames: int
+
+
+@router.get("/healthz", responses={503: {"model": Health}})
+def health(backend: Daemon, response: Response) -> Health:
     problem = backend.pulse().problem
-    return JSONResponse({"healthy": problem is None, "problem": problem}, 503 if problem else 200)
+    response.status_code = 503 if problem else 200
+    return Health(healthy=problem is None, problem=problem)
 
 
 @router.get("/metrics")
@@ -31,36 +66,37 @@ def metrics(backend: Daemon) -> Response:
 
 
 @router.get("/api/status")
-def status(backend: Daemon, db: Db) -> dict[str, Any]:
+def status(backend: Daemon, db: Db, browser: Browser = None) -> Status:
     pulse, now = backend.pulse(), time.time()
     counts, burst = frames.counts(db), bursts.latest(db)
-    return {
-        "waiting": pulse.waiting,
-        "frames": {verdict: counts[verdict] for verdict in Verdict},
-        "problem": pulse.problem,
-        "held_up": [{"path": path, "cause": cause} for path, cause in pulse.held_up],
-        "ignored": pulse.ignored,
-        "last_frame_age_seconds": burst and max(0, now - burst["last_frame_at"]),
-        "active_alerts": sum(alerts.unacknowledged_counts(db).values()),
-        "snoozed_until": snoozed_until(db, now),
-        "reviewed": frames.reviewed_count(db),
-        "reviews_needed": REVIEWS_TO_TRUST_MODEL,
-        "retraining_advice": retraining_advice(db, backend.pool.analysis),
-        "capture_folder": backend.folder.name,
-        "version": _VERSION,
-        "model": pulse.model,
-    } | last_edit(db)
+    return Status(
+        waiting=pulse.waiting,
+        frames={verdict: counts[verdict] for verdict in Verdict},
+        problem=pulse.problem,
+        held_up=[HeldUp(path=path, cause=cause) for path, cause in pulse.held_up],
+        ignored=pulse.ignored,
+        last_frame_age_seconds=max(0, now - burst.last_frame_at) if burst else None,
+        active_alerts=sum(alerts.unacknowledged_counts(db).values()),
+        snoozed_until=snoozed_until(db, now),
+        reviewed=frames.reviewed_count(db),
+        reviews_needed=REVIEWS_TO_TRUST_MODEL,
+        retraining_advice=retraining_advice(db, backend.pool.analysis),
+        capture_folder=backend.folder.name,
+        version=_VERSION,
+        model=pulse.model,
+        edit=Changed.by(history.latest(db, browser)).edit,
+    )
 
 
 @router.get("/api/now")
-def now(backend: Daemon, db: Db) -> dict[str, Any]:
+def now(backend: Daemon, db: Db) -> Now:
     """The burst that last received a frame, with its chip."""
     burst = bursts.latest(db)
-    chip = burst and chips.get(db, burst["chip"])
-    good = chip and frames.latest_good(db, chip["id"])
-    return {
-        "burst": burst and burst_record(db, burst),
-        "chip": chip and backend.summaries.of(db, chip),
-        "latest_good": good and frame_brief(good),
-        "min_good_frames": backend.settings.burst.min_good_frames,
-    }
+    chip = chips.get(db, burst.chip) if burst else None
+    good = frames.latest_good(db, chip.id) if chip else None
+    return Now(
+        burst=BurstRecord.of(db, burst) if burst else None,
+        chip=backend.summaries.of(db, chip) if chip else None,
+        latest_good=FrameBrief.of(good) if good else None,
+        min_good_frames=backend.settings.burst.min_good_frames,
+    )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from pitwatch.records import FileResult, Reading
+from pitwatch.records import FileResult, Fingerprint, Reading
 
 Result = TypeVar("Result")
 
@@ -25,6 +25,7 @@ class Job(Generic[Result]):
 @dataclass(frozen=True)
 class AnalyseFile(Job[FileResult]):
     known_hash: str | None = None  # content that needs no second reading
+    known_pages: tuple[Fingerprint | None, ...] = ()  # what the file held before, as when a stack grows
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from typing import Any
 import cv2
 
 from pitwatch.decoding import UnreadableError, decode, read_bytes
-from pitwatch.records import FileResult, Image, RadiusRange, Reading, hash_of
+from pitwatch.fingerprints import fingerprint_of
+from pitwatch.records import FileResult, Fingerprint, Image, RadiusRange, Reading, hash_of
 from pitwatch.vision import load_model, measure_regardless, read_frame
 from pitwatch.worker.jobs import AnalyseFile, Job, MakePreview, MeasureAccepted
 
@@ -42,7 +43,9 @@ class Worker:
 
     def _analyse(self, job: AnalyseFile) -> FileResult:
         seconds = dict.fromkeys(("read", "decode", "analyse"), 0.0)
-        content_hash, readings = "", []
+        content_hash, first_page = "", 0
+        readings: list[Reading] = []
+        fingerprints: list[Fingerprint] = []
         try:
             with _timing(seconds, "read"):
                 content = read_bytes(job.file)
@@ -50,13 +53,17 @@ class Worker:
             if content_hash == job.known_hash:
                 return FileResult(content_hash, [])
             with _timing(seconds, "decode"):
-                for frame in decode(content):
+                for page, frame in enumerate(decode(content)):
+                    fingerprints.append(fingerprint_of(frame))
+                    if not readings and job.known_pages[page : page + 1] == (fingerprints[-1],):
+                        first_page += 1
+                        continue
                     with _timing(seconds, "analyse"):
                         readings.append(read_frame(frame, self.model, self._search))
             seconds["decode"] -= seconds["analyse"]
         except UnreadableError as error:
-            return FileResult(content_hash, [*readings, Reading.unreadable(str(error))])
-        return FileResult(content_hash, readings, seconds)
+            return FileResult(content_hash, [*readings, Reading.unreadable(str(error))], {}, fingerprints, first_page)
+        return FileResult(content_hash, readings, seconds, fingerprints, first_page)
 
 
 def _stored_frame(job: MeasureAccepted | MakePreview) -> Image:

@@ -17,6 +17,7 @@ class WaitingFile:
     due: float = 0
     being_read: bool = False
     disturbed: bool = False  # written to while being read
+    in_full: bool = False  # whether to read it as if nothing were known about it
     failures: int = 0
     trouble: str | None = None  # why the last try gave no result
 

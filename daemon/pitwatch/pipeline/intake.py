@@ -5,13 +5,17 @@ import sqlite3
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from dataclasses import replace
 
 import structlog
 
-from pitwatch.capture import CaptureFolder, Hint, Waiting, WaitingFile
-from pitwatch.pipeline import AnalyseFile, Recorder, WorkerError, WorkerPool, WorkerStartError
-from pitwatch.records import FileResult, Reading, Signature, Verdict, as_text
+from pitwatch.capture import CaptureFolder, Hint
+from pitwatch.pipeline.pool import WorkerPool
+from pitwatch.pipeline.recorder import Recorder
+from pitwatch.pipeline.waiting import Waiting, WaitingFile
+from pitwatch.records import FileResult, Place, Reading, Signature, Verdict, as_text
 from pitwatch.settings import CaptureSettings
+from pitwatch.worker.jobs import AnalyseFile, WorkerError, WorkerStartError
 
 _CRASHES_ALLOWED = 3
 _LONGEST_RETRY_SECONDS = 15
@@ -35,6 +39,31 @@ class Intake:
         self._folder, self._settings, self._pool, self._recorder = folder, settings, pool, recorder
         self._post, self._on_result = post, on_result
         self._being_read = 0
+        self._second_chance: tuple[float, float] | None = None  # when, and after how long a pause
+
+    @property
+    def backlog(self) -> int:
+        """The files that are waiting; or 1 if their chips have yet to follow the last that moved."""
+        return len(self.waiting) or int(self._recorder.needs_regrouping)
+
+    def busy_places(self) -> set[Place]:
+        """Where files are about to arrive. One that keeps failing must not hold its burst open for ever."""
+        return {file.place for file in self.waiting if not file.failures}
+
+    def regroup_if_idle(self) -> None:
+        if self._recorder.needs_regrouping and not any(not file.failures for file in self.waiting):
+            self._recorder.regroup({file.path for file in self.waiting})
+
+    def retry_given_up(self, now: float, first_pause_seconds: float) -> None:
+        """Try again, ever more rarely, the files that kept killing their worker: memory may only have been short."""
+        due, pause = self._second_chance or (now + first_pause_seconds, first_pause_seconds)
+        if now >= due:
+            paths = self._recorder.given_up_on()
+            for path in paths:
+                self.notice(Hint(path, "finished"), now)
+            pause = 2 * pause if paths else first_pause_seconds
+            due = now + pause
+        self._second_chance = due, pause
 
     def notice(self, hint: Hint, now: float) -> None:
         file = self.waiting.get(hint.path)
@@ -61,7 +90,8 @@ class Intake:
     def dispatch(self, now: float) -> None:
         """Keep each worker busy, and one file ready beside them."""
         while self._being_read <= self._pool.size and (file := self.waiting.next_due(now)):
-            job = AnalyseFile(self._folder.locate(file.path), self._recorder.known_hash(file.path))
+            whole = AnalyseFile(self._folder.locate(file.path))
+            job = whole if file.in_full else self._recorder.job_for(file.path, file.signature)
             file.being_read, file.disturbed = True, False
             self._being_read += 1
             self._pool.submit(job).add_done_callback(functools.partial(self._on_answer, file))
@@ -103,7 +133,9 @@ class Intake:
             if file.failures + 1 < _CRASHES_ALLOWED:
                 self._retry(file, str(error), now)
                 return None
-            return FileResult("", [Reading.unreadable(f"{error} Set aside after {_CRASHES_ALLOWED} tries.")])
+            return FileResult(
+                "", [Reading.unreadable(f"{error} It failed {_CRASHES_ALLOWED} times, and is tried again later.")]
+            )
         self.worker_problem = None
         give_up_at = file.still_since + self._settings.give_up_seconds
         if result.readings and result.readings[-1].verdict is Verdict.UNREADABLE and now < give_up_at:
@@ -116,15 +148,16 @@ class Intake:
         started = time.perf_counter()
         archive = self.first_run and file.found_at_start
         outcome = self._recorder.record(file.path, file.signature, result, archive, time.time())
-        if outcome == "unread":
+        if outcome.kind == "unread":
+            file.in_full = True
             self.waiting.schedule(file, file.due)
             return
         self.waiting.remove(file.path)
-        if outcome == "moved":
-            log.info("frame moved", path=as_text(file.path), chip=file.place.chip)
-        elif outcome == "new":
+        if outcome.kind == "known":
+            log.info("frame moved or copied", path=as_text(file.path), chip=file.place.chip)
+        elif outcome.kind == "new":
             result.stage_seconds["store"] = time.perf_counter() - started
-            self._on_result(file, result)
+            self._on_result(file, replace(result, readings=outcome.readings))
 
     def _retry(self, file: WaitingFile, trouble: str, now: float) -> None:
         if trouble != file.trouble:
