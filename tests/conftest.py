@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from pitwatch.vision import load_model
+from tests.lab import Lab
 from tests.running import Service, Webhook
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
@@ -42,3 +43,10 @@ def webhook():
         yield server
         server.answering.set()
         server.shutdown()
+
+
+@pytest.fixture
+def lab(tmp_path):
+    lab = Lab(tmp_path)
+    yield lab
+    lab.close()

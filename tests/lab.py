@@ -19,6 +19,7 @@ from pitwatch.capture.changes import changed_paths
 from pitwatch.chips import Summaries
 from pitwatch.chips.details import set_details
 from pitwatch.pipeline import Recorder
+from pitwatch.pipeline.reanalysis import store_reading
 from pitwatch.records import FileResult, Reading, Verdict, hash_of
 from pitwatch.settings import Settings
 from pitwatch.store import alerts, bursts, chips, connect, files, frames, prepare
@@ -46,6 +47,7 @@ class Lab:
         self.folder = capture_type(self.root)
         self.readings = {}  # by content
         self._numbers = itertools.count(1)
+        self.first_start = False
         self.db = None
         self.restart()
 
@@ -112,8 +114,13 @@ class Lab:
         result = FileResult(hash_of(content), [self.readings[content]])
         known = self.recorder.job_for(path, signature).known_hash == result.content_hash
         for attempt in [replace(result, readings=[])] * known + [result]:
-            if self.recorder.record(path, signature, attempt, False, time.time()).kind != "unread":
+            if self.recorder.record(path, signature, attempt, self.first_start, time.time()).kind != "unread":
                 return
+
+    def reanalyse(self, frame, reading):
+        pits = reading.pits[::-1].copy()
+        pits["x"] += 0.4
+        store_reading(self.db, frame, replace(reading, pits=pits), "made up")
 
     def end_bursts(self):
         BurstWatch(self.db, self.settings.burst, self.summaries, AlertBoard(self.db, [])).review([], 0, 0, end_all=True)

@@ -1,7 +1,7 @@
 """Which burst a new frame joins, and whether it has overwritten anything."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from pitwatch.records import Place
@@ -31,16 +31,22 @@ def is_overwritten(db: Database, predecessor: Frame) -> bool:
     return True
 
 
-def join(db: Database, arrival: Arrival, is_in_place: Callable[[bytes], bool]) -> tuple[int, bool]:
-    """The new frame's burst, which may be new; and whether its chip's folder held none of its earlier files."""
+def join(db: Database, arrival: Arrival, place_now: Callable[[bytes], Place | None]) -> tuple[int, bool]:
+    """The new frame's burst, which may be new; and whether its chip's folder held none of its earlier files.
+
+    `place_now` gives the place of a recorded file, or None if the file is no longer there.
+    """
     place, predecessor = arrival.place, arrival.predecessor
     home_id = chips.at_folder(db, place.chip, place.series)
     earlier = bursts.in_folder_of(db, home_id)
 
-    def has_files(burst: Burst) -> bool:
-        return any(map(is_in_place, frames.paths_on_disk(db, burst.id)))
+    def places_of(burst: Burst) -> Iterator[Place]:
+        return filter(None, map(place_now, frames.paths_on_disk(db, burst.id)))
 
-    fresh = not any(map(has_files, reversed(earlier)))
+    def has_files(burst: Burst) -> bool:
+        return place in places_of(burst)
+
+    fresh = not any(each.chip == place.chip for burst in reversed(earlier) for each in places_of(burst))
     last = next((burst for burst in reversed(earlier) if burst.folder == place.burst), None)
     overwrites = predecessor is not None and is_overwritten(db, predecessor)
     if last is None:

@@ -22,8 +22,8 @@ class MainFiles:
         elif main is None or not self._whereabouts.is_as_recorded(main) or self._outranks(file, main, frame):
             self._make_main(frame, file, Standing.STRAY if frame.standing is Standing.STRAY else Standing.ORIGINAL)
             self._lift_overwriting(frame, file)
-        else:
-            self.welcome_home(frame, file)
+        elif not self.welcome_home(frame, file):
+            frames.note_copy(self._db, frame.id)
 
     def welcome_home(self, frame: Frame, file: File) -> bool:
         """A file in its chip's own folder comes before one elsewhere. True if that changed anything."""

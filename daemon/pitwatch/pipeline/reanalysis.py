@@ -9,10 +9,11 @@ from concurrent.futures import Future
 from pitwatch.capture import CaptureFolder
 from pitwatch.pipeline.pool import WorkerPool
 from pitwatch.pipeline.recorder import Recorder
-from pitwatch.records import MEASURED_VERDICTS, FileResult, Verdict, as_text
+from pitwatch.records import MEASURED_VERDICTS, FileResult, Fingerprint, Reading, Verdict, as_text
 from pitwatch.settings import Settings
 from pitwatch.store import Database, decisions, files, frames, measurements, transaction
 from pitwatch.store.decisions import Subject
+from pitwatch.store.frames import Frame
 from pitwatch.worker.jobs import AnalyseFile, MeasureAccepted, WorkerError
 
 
@@ -56,10 +57,22 @@ def _revise(
         accepted = None
         if reading.verdict not in MEASURED_VERDICTS and any(review in MEASURED_VERDICTS for review in reviews):
             accepted = pool.submit(MeasureAccepted(folder.locate(path), result.content_hash, frame.page)).result()
-        with transaction(db):
-            if (current := frames.get(db, frame.id)) and current.content_hash == result.content_hash:
-                measurements.drop_all(db, frame.id)
-                frames.revise(db, frame.id, reading, pool.analysis, fingerprint)
-                measurements.put(db, frame.id, reading)
-                if accepted:
-                    measurements.put(db, frame.id, accepted, on_request=True)
+        store_reading(db, frame, reading, pool.analysis, fingerprint, accepted)
+
+
+def store_reading(
+    db: Database,
+    frame: Frame,
+    reading: Reading,
+    analysis: str,
+    fingerprint: Fingerprint | None = None,
+    accepted: Reading | None = None,
+) -> None:
+    """Replace a frame's reading, unless its file has changed meanwhile. `accepted` is it measured regardless."""
+    with transaction(db):
+        if (current := frames.get(db, frame.id)) and current.content_hash == frame.content_hash:
+            measurements.drop_all(db, frame.id)
+            frames.revise(db, frame.id, reading, analysis, fingerprint)
+            measurements.put(db, frame.id, reading)
+            if accepted:
+                measurements.put(db, frame.id, accepted, on_request=True)

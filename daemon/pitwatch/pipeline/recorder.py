@@ -164,7 +164,7 @@ class Recorder:
             burst_id, fresh = frames.require(db, earlier_pages[-1]).burst_id, False
         else:
             arrival = joining.Arrival(self.place_of(page.path), predecessor, self._settings.optics.um_per_px, now)
-            burst_id, fresh = joining.join(db, arrival, self._whereabouts.is_in_place)
+            burst_id, fresh = joining.join(db, arrival, self._whereabouts.place_now)
         bursts.note_frame(db, burst_id, news, now)
         frame_id = frames.add(
             db, burst_id, reading, self._analysis, path=page.path, page=page.number, content_hash=page.content_hash,

@@ -7,12 +7,12 @@ its burst and its chip is worked out here, from all the paths together.
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 
-from pitwatch.pipeline.destinations import Destination, Evidence, destination_of
+from pitwatch.pipeline.destinations import Destination, Evidence, destination_of, last_name
 from pitwatch.pipeline.relabelling import relabel
-from pitwatch.pipeline.whereabouts import Whereabouts
+from pitwatch.pipeline.whereabouts import Whereabouts, looks_like_backup
 from pitwatch.records import Place
 from pitwatch.store import Database, bursts, chips, decisions, files, frames, transaction
-from pitwatch.store.bursts import Burst
+from pitwatch.store.bursts import Burst, News
 from pitwatch.store.decisions import Subject
 from pitwatch.store.frames import Frame, Standing
 
@@ -57,6 +57,8 @@ def _regroup(db: Database, all_evidence: list[Evidence]) -> None:
         destination = destinations[evidence.chip.id]
         _note_standings(db, evidence.frames, destination)
         moved += _move_bursts(db, evidence, destination)
+    for evidence in all_evidence:
+        moved += _take_in_backups(db, evidence)
     for burst_id in moved:
         _join_its_like(db, burst_id)
     frames.note_regrouped(db)
@@ -122,6 +124,24 @@ def _move_bursts(db: Database, evidence: Evidence, destination: Destination) -> 
                 bursts.note_move(db, part.id)
                 moved.append(part.id)
             elif chip_folder != evidence.chip.folder:
+                moved.append(burst.id)
+    return moved
+
+
+def _take_in_backups(db: Database, evidence: Evidence) -> list[int]:
+    """Frames that were found only in a chip's backup are that chip's. Returns the bursts that moved."""
+    chip, moved = chips.with_id(db, evidence.chip.id), []
+    for folder in {folder for folders in evidence.copies.values() for folder in folders}:
+        other = chips.holder_of(db, folder)
+        if other is None or other.details or other.counts_for == chip.counts_for or not chip.folder:
+            continue
+        members = bursts.at_home_in(db, other.id)
+        just_found = all(burst.news in (News.ARCHIVE, News.MOVED) for burst in members)
+        same_name = last_name(folder) == last_name(chip.folder)
+        if looks_like_backup(folder) > looks_like_backup(chip.folder) or (same_name and just_found):
+            for burst in members:
+                bursts.rehome(db, burst, chip.id, burst.folder)
+                bursts.note_move(db, burst.id)
                 moved.append(burst.id)
     return moved
 

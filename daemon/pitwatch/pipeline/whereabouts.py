@@ -22,6 +22,9 @@ class Whereabouts:
     def place_of(self, path: bytes) -> Place:
         return place_of(as_text(path), self._folder.name, self._pattern)
 
+    def place_now(self, path: bytes) -> Place | None:
+        return self.place_of(path) if self.is_in_place(path) else None
+
     def is_in_place(self, path: bytes) -> bool:
         """Whether the file on record at this path is still there."""
         return any(map(self.is_as_recorded, files.at_path(self._db, path)[:1]))

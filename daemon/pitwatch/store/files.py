@@ -86,8 +86,10 @@ def add(
     db: Database, frame_id: int, path: bytes, page: int, content_hash: str, signature: Signature, lesser: bool = False
 ) -> None:
     """Rows that the new one makes needless are dropped."""
-    needless = "DELETE FROM files WHERE frame_id = ? AND NOT present AND (+content_hash = ? OR +path = ?)"
-    db.execute(needless, [frame_id, content_hash, path])
+    for gone in _select(db, "frame_id = ? AND NOT present", frame_id):
+        same_name = gone.path.rpartition(b"/")[2] == path.rpartition(b"/")[2]
+        if gone.path == path or (same_name and gone.content_hash == content_hash):
+            db.execute("DELETE FROM files WHERE id = ?", [gone.id])
     file = {"frame_id": frame_id, "path": path, "page": page, "content_hash": content_hash, "lesser": lesser}
     insert(db, "files", file | signature._asdict() | {"exposure_name": exposure_name(path)})
 

@@ -124,6 +124,11 @@ def note_no_file(db: Database, frame_id: int) -> None:
     update(db, "frames", frame_id, {"on_disk": False, "moved": True})
 
 
+def note_copy(db: Database, frame_id: int) -> None:
+    """Its chip may turn out to have a backup."""
+    update(db, "frames", frame_id, {"moved": True})
+
+
 def set_standing(db: Database, frame_id: int, standing: Standing) -> None:
     update(db, "frames", frame_id, {"standing": standing})
 
