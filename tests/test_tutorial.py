@@ -55,25 +55,27 @@ def test_it_leaves_the_plots_and_a_whole_export(folder):
 
 @pytest.mark.parametrize(("energy", "branch"), [(0.3, "rising"), (1.9, "falling"), (3.5, "falling")])
 def test_an_unseen_chips_energy_is_recovered_within_2_percent(folder, energy, branch):
-    photograph(folder, {f"unseen/{energy}": series.chip_of(np.array([energy]), int(1000 * energy), 10)})
+    photograph(folder, {f"unseen/{energy}": series.beam_chip(energy, int(1000 * energy), 10)})
     mean = spectrum(folder, f"unseen/{energy}", branch)["mean_mev"]
     print(f"{energy} MeV came back {mean / energy - 1:+.2%}")
     assert mean == pytest.approx(energy, rel=0.02)
 
 
-def test_an_exponential_spectrums_slope_comes_back_within_5_percent(folder):
-    photograph(folder, {"shots/long": series.chip_of(series.shot_energies_mev(), 77, 130)})
-    figures = spectrum(folder, "shots/long", "falling")
-    edges, counts, rate = (np.array(figures[key]) for key in ("edges_mev", "counts", "dn_de"))
-    inside = (edges[:-1] > 1.1) & (edges[1:] < 5)
-    slope = np.polyfit(edges[:-1][inside], np.log(rate[inside]), 1, w=np.sqrt(counts[inside]))[0]
-    print(f"the slope came back {-slope * series.SHOT_TEMPERATURE_MEV - 1:+.2%}, from {counts[inside].sum()} pits")
-    assert slope == pytest.approx(-1 / series.SHOT_TEMPERATURE_MEV, rel=0.05)
+def test_the_shot_comes_back_with_no_branch_given_and_no_protons_above_its_cutoff(folder):
+    figures = json.loads((folder / "plots/spectrum.json").read_text(encoding="utf-8"))
+    frame_cm2 = series.WIDTH * series.HEIGHT * series.UM_PER_PX**2 / 1e8
+    assert figures["fluence"]["value"] == pytest.approx(series.SHOT_PITS / frame_cm2, rel=0.1)
+    assert figures["fit"]["temperature_mev"] == pytest.approx(series.SHOT_TEMPERATURE_MEV, rel=0.12)
+    assert figures["fit"]["cutoff_mev"] == pytest.approx(series.SHOT_CUTOFF_MEV, rel=0.1)
+    above = np.array(figures["edges_mev"][:-1]) > series.SHOT_CUTOFF_MEV
+    assert set(np.array(figures["dn_de_low"])[above]) == {0}
+    with (folder / "plots/spectrum.csv").open(encoding="utf-8-sig") as file:
+        assert {(row["calibration"], row["blank"]) for row in csv.DictReader(file)} == {("january", "shots/blank1")}
 
 
 def test_a_series_drawn_from_lahmanns_curve_gives_its_quoted_diameters(folder):
     energies = [0.9, 1.3, 1.8, 2.5, 3.4, 4.4, 5.4]
-    drawn = (series.chip_of(np.array([mev]), int(500 * mev), 6, series.lahmann_radius_px) for mev in energies)
+    drawn = (series.beam_chip(mev, int(500 * mev), 6, series.lahmann_radius_px) for mev in energies)
     photograph(folder, {f"lahmann/{mev}": chip for mev, chip in zip(energies, drawn, strict=True)})
     (folder / "lahmann.csv").write_text("chip,energy_mev\n" + "".join(f"lahmann/{mev},{mev}\n" for mev in energies))
     run(folder, "chips", "import", folder / "lahmann.csv")

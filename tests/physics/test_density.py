@@ -92,7 +92,7 @@ def test_pits_lost_to_their_neighbours_are_made_up_frame_by_frame():
         gaps = np.hypot(pits["x"] - pits["x"][:, None], pits["y"] - pits["y"][:, None])
         touching = (gaps < pits["radius"] + pits["radius"][:, None]).sum(1) - 1
         seen.append(pits[rng.random(len(pits)) < 0.75**touching])
-    finder = PERFECT.model_copy(update={"lost_to_neighbour": [0.25] * 5})
+    finder = PERFECT.model_copy(update={"lost_to_neighbour": [[0.25] * 5, [0] * 5]})
     density = summary_of([photographed(seen)], efficiency=finder).density
     assert density.efficiency < 0.8
     assert density.per_megapixel == pytest.approx(true_density(fields), rel=0.03)

@@ -1,12 +1,15 @@
 """Making, keeping and applying calibrations."""
 
+from collections.abc import Collection
+
 from pydantic import ValidationError
 
 from pitwatch.chips.summaries import Summaries
-from pitwatch.physics.calibration import Calibration, Direction, calibrate
+from pitwatch.physics.calibration import Calibration, calibrate
+from pitwatch.physics.choices import Choices
+from pitwatch.physics.proton_radius import Polarities
 from pitwatch.physics.specimen import PhysicsError
 from pitwatch.physics.spectrum import Spectrum, spectrum_of
-from pitwatch.records import Polarity
 from pitwatch.store import Database, calibrations, chips, history, transaction
 from pitwatch.store.chips import Chip
 
@@ -34,15 +37,22 @@ def chips_named(db: Database, name: str, *, series: bool, chip: bool) -> list[Ch
     return found
 
 
-def draft(db: Database, summaries: Summaries, series: str, polarity: Polarity | None = None) -> Calibration:
+def draft(
+    db: Database, summaries: Summaries, series: str, polarity: Polarities = "all", confirmed: Collection[str] = ()
+) -> Calibration:
+    """The calibration that a series would give now. A `confirmed` chip may be named without its series."""
     members = chips_named(db, series, series=True, chip=False)
     specimens = [summaries.specimen(db, chip, with_views=False) for chip in members]
-    return calibrate(members[0].series, specimens, summaries.settings.histogram, polarity)
+    ids = {name: each.id for each in specimens for name in (each.id.rpartition("/")[2], each.id)}
+    if strangers := [name for name in confirmed if name not in ids]:
+        raise _unknown("chip in this series called", strangers[0], [each.id for each in specimens])
+    kept = [ids[name] for name in confirmed]
+    return calibrate(members[0].series, specimens, summaries.settings.histogram, polarity, kept)
 
 
 def freeze(db: Database, calibration: Calibration, name: str) -> Calibration:
     """A name always means the same calibration."""
-    if calibration.refusal or not calibration.branches:
+    if calibration.refusal or not calibration.response:
         left_out = "".join(f"\n  {chip} is left out: {why}." for chip, why in calibration.left_out_chips.items())
         raise PhysicsError(f"{calibration.refusal or 'The calibration has no curve.'}{left_out}")
     if not name.strip():
@@ -70,18 +80,21 @@ def from_file(content: bytes) -> Calibration:
         mistake = error.errors()[0]
         where = ".".join(map(str, mistake["loc"]))
         raise PhysicsError(f"This is not a calibration file that can be read ({where}: {mistake['msg']}).") from error
-    if not calibration.branches or not calibration.points:
-        raise PhysicsError("The calibration has no curve.")
+    if calibration.refusal or not calibration.response or not calibration.branches:
+        raise PhysicsError(f"The calibration has no curve that can be used. {calibration.refusal or ''}".strip())
     return calibration
 
 
 def apply(
-    db: Database, summaries: Summaries, chip: str, calibration: Calibration, branch: Direction | None, blank: str | None
+    db: Database, summaries: Summaries, chip: str, calibration: Calibration, choices: Choices, blank: str | None
 ) -> Spectrum:
+    """The spectrum of a chip, less that of a blank."""
     specimen, *background = (
         summaries.specimen(db, chips_named(db, name, series=False, chip=True)[0], with_views=True)
         for name in filter(None, (chip, blank))
     )
     if background and background[0].id == specimen.id:
         raise PhysicsError("A chip cannot be its own blank.")
-    return spectrum_of(specimen, calibration, summaries.settings.pits, branch, next(iter(background), None))
+    return spectrum_of(
+        specimen, calibration, summaries.settings.pits, summaries.efficiency, choices, next(iter(background), None)
+    )

@@ -13,15 +13,16 @@ from pydantic import TypeAdapter
 
 from pitwatch.alerts import Kind
 from pitwatch.chips.details import details_of
+from pitwatch.chips.efficiencies import efficiency_of
 from pitwatch.chips.fates import Fate, Share, share_outside, shares_of
 from pitwatch.chips.matches import Matches
 from pitwatch.chips.report import ChipReport, Enough, Figures
 from pitwatch.chips.selection import Doubt, Selection, as_corrected, row_of
 from pitwatch.physics import summarise
-from pitwatch.physics.proton_radius import ProtonRadius, proton_radii
+from pitwatch.physics.proton_radius import Polarities, ProtonRadius, proton_radii
 from pitwatch.physics.specimen import PhysicsError, Specimen
 from pitwatch.physics.summary import Notice
-from pitwatch.records import MEASURED_VERDICTS, Polarity, Reading, Table, Verdict, hash_of
+from pitwatch.records import MEASURED_VERDICTS, Reading, Table, Verdict, hash_of
 from pitwatch.settings import HistogramSettings, Settings
 from pitwatch.store import Database, alerts, bursts, caches, chips, frames, get_meta, marks, measurements, transaction
 from pitwatch.store.bursts import Burst
@@ -31,7 +32,7 @@ from pitwatch.store.frames import Frame
 Result = TypeVar("Result")
 
 _FIGURES = TypeAdapter(Figures)
-_RADII = TypeAdapter(dict[Polarity, ProtonRadius])
+_RADII = TypeAdapter(dict[Polarities, ProtonRadius])
 _SHARES = TypeAdapter(dict[int, Share])
 _UNANSWERED = "some of its frames were overwritten, and the question on its page has not been answered"
 
@@ -41,9 +42,14 @@ class Summaries:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        basis = f"{version('pitwatch')} {settings.histogram} {settings.pits}"
-        self._basis = hash_of(basis.encode())[:12]
+        self.follow_model()
         self._matches = Matches()
+
+    def follow_model(self) -> None:
+        """Take up the efficiency of the model that now reads the frames."""
+        self.efficiency = efficiency_of(self.settings.state.dir)
+        basis = f"{version('pitwatch')} {self.settings.histogram} {self.settings.pits} {self.efficiency}"
+        self._basis = hash_of(basis.encode())[:12]
 
     def of(self, db: Database, chip: Chip) -> ChipReport:
         """The chip as the API gives it."""
@@ -175,7 +181,8 @@ class Summaries:
         together = {
             burst.name: counts[burst.name] for burst in members if burst.name in counts and burst.id not in apart
         }
-        summary = summarise(selection.views, together, self.cuts_of(chip), self.settings.pits, details_of(chip).role)
+        role = details_of(chip).role
+        summary = summarise(selection.views, together, self.cuts_of(chip), self.settings.pits, role, self.efficiency)
         scales = [frame.um_per_px for frame in used] or [each.um_per_px for each in members if counts.get(each.name)]
         return Figures(
             summary=replace(

@@ -12,7 +12,7 @@ def simulate(
     bursts: Annotated[int, typer.Option(min=1, help="For each chip.")] = 2,
     frames: Annotated[int | None, typer.Option(min=1, help="In each burst: 140, or 6 with --series.")] = None,
     series: Annotated[
-        bool, typer.Option("--series", help="Instead, a calibration series, a shot and chips.csv.")
+        bool, typer.Option("--series", help="Instead, a calibration series, a shot, a blank and chips.csv.")
     ] = False,
     width: Annotated[int, typer.Option(min=320, max=8000)] = 2048,
     height: Annotated[int, typer.Option(min=240, max=8000)] = 1536,
@@ -20,7 +20,7 @@ def simulate(
 ) -> None:
     """Draw whole chips as a microscope would save them, with the exact truth in truth.jsonl."""
     from pitwatch.simulate import TRUTH_FILE, random_chip, write_chip
-    from pitwatch.simulate.series import BEAMS, series_table, write_series
+    from pitwatch.simulate.series import BEAMS, BLANK_FRAMES, SHOT_FRAMES, series_table, write_series
 
     if out_dir.exists() and (not out_dir.is_dir() or any(out_dir.iterdir())):
         fail(f"{out_dir} is not an empty folder. Simulated frames must not be mixed with others.")
@@ -28,7 +28,10 @@ def simulate(
         out_dir.mkdir(parents=True, exist_ok=True)
         if series:
             (out_dir / "chips.csv").write_text(series_table(), encoding="utf-8")
-            files, total = write_series(out_dir, frames or 6, seed), (len(BEAMS) + 4) * (frames or 6)
+            files, total = (
+                write_series(out_dir, frames or 6, seed),
+                (len(BEAMS) + SHOT_FRAMES + BLANK_FRAMES) * (frames or 6),
+            )
         else:
             drawn = {
                 number: random_chip((seed, number), frames or 140, width, height) for number in range(1, chips + 1)

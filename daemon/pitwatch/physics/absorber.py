@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.interpolate import make_interp_spline
 
 from pitwatch.records import Floats
 
@@ -11,13 +12,25 @@ _RANGE_UM = {
     10: 622.71,
 }  # fmt: skip
 _LOG_MEV, _LOG_UM = np.log(list(_RANGE_UM.items())).T
+_LOG_RANGE, _LOG_ENERGY = make_interp_spline(_LOG_MEV, _LOG_UM, k=1), make_interp_spline(_LOG_UM, _LOG_MEV, k=1)
+_NONE = 1e-12  # stands for zero in logarithms
 MOST_MEV = max(_RANGE_UM)
 
 
 def after_aluminium(energy_mev: ArrayLike, thickness_um: float) -> Floats:
-    """The energy left: 0 if the proton is stopped, NaN above the table. A negative thickness goes backwards."""
-    if not thickness_um:
-        return np.asarray(energy_mev, float)
-    range_um = np.exp(np.interp(np.log(energy_mev), _LOG_MEV, _LOG_UM, right=np.nan))
-    log_left = np.log(np.maximum(range_um - thickness_um, 1e-9))
-    return np.asarray(np.exp(np.interp(log_left, _LOG_UM, _LOG_MEV, left=-np.inf, right=np.nan)))
+    """The energy left: 0 if the proton is stopped, NaN above the table."""
+    return _shifted(energy_mev, -thickness_um, np.nan)
+
+
+def before_aluminium(energy_mev: ArrayLike, thickness_um: float) -> Floats:
+    """The energy that a proton came with. Above the table, the range goes on as a power of the energy."""
+    return _shifted(energy_mev, thickness_um, None)
+
+
+def _shifted(energy_mev: ArrayLike, change_um: float, above_table: float | None) -> Floats:
+    energy_mev = np.asarray(energy_mev, float)
+    if not change_um:
+        return energy_mev
+    range_um = np.exp(_LOG_RANGE(np.log(np.maximum(energy_mev, _NONE)))) + change_um
+    shifted = np.where(range_um > 0, np.exp(_LOG_ENERGY(np.log(np.maximum(range_um, _NONE)))), 0)
+    return shifted if above_table is None else np.where(energy_mev > MOST_MEV, above_table, shifted)

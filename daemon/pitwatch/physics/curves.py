@@ -1,71 +1,92 @@
-"""A curve that rises and then falls, or does only one of the two, fitted without assuming its formula."""
+"""Smooth curves through a few chips, with their uncertainty, by Gaussian-process regression.
+
+How far a curve wiggles about its trend, and how far chips scatter about the curve beyond their errors, are not
+known beforehand. Each fit averages over a grid of both, weighted by how well they explain the chips.
+"""
+
+import itertools
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import approx_fprime, least_squares
+from scipy.special import logsumexp, softmax
 
 from pitwatch.records import Floats
 
-_EVIDENCE_FOR_TURNOVER = 4.0  # the chi-square that a second branch must save
-_SAMPLES = 80
+_LENGTHS = (0.8, 1.6)  # of the wiggles, in the logarithm of the energy
+_WIGGLES = np.array([0.01, 0.02, 0.04, 0.08, 0.16])
+_SCATTERS = np.geomspace(0.001, 0.1, 11)
+# The radius's trend, with the SD of each guess: height, and the logarithms of the energy at the bend, the rising
+# and the falling slope, and the bend's sharpness.
+_USUAL_TREND = np.array([3.5, *np.log([0.7, 0.7, 1.1, 1.2])])
+_TREND_SDS = np.array([2, 0.7, 0.5, 0.5, 0.7])
+_TREND_MISFIT = 0.02
+_SLOPE_SD_BEYOND = 0.15  # no trend is trusted outside the chips: its slope may be off by this much more
 
 
-def fit_branches(x: Floats, y: Floats, error: Floats) -> dict[str, tuple[Floats, Floats]]:
-    """Each branch, `rising` or `falling`, as closely spaced points. `x` is sorted, and may repeat.
+@dataclass(frozen=True)
+class Curve:
+    values: Floats
+    covariance: Floats
+    scatter: float  # of chips about the curve, beyond their own errors
+    log_evidence: float
 
-    Points that break a branch's order are pooled, and a monotone cubic joins what remains.
+
+def radius_curve(x: Floats, y: Floats, noise: Floats, at: Floats) -> Curve:
+    """Log radius against log energy. `noise` is the covariance of `y`.
+
+    The trend is a power law that rises, bends and falls. Where the chips show only one branch, the other is little
+    more than the usual shape, and has a wide uncertainty.
     """
-    weight = 1 / error**2
-    places = np.unique(x, return_inverse=True)[1]
-    total = np.bincount(places, weight)
-    points = np.stack([np.bincount(places, weight * x) / total, np.bincount(places, weight * y) / total, total], 1)
-    fits = []
-    for split in range(len(points) + 1):
-        (up, up_cost), (down, down_cost) = _pool(points[:split], 1), _pool(points[split:], -1)
-        knots = np.array(up + down)
-        turns = 0 < knots[:, 1].argmax() < len(knots) - 1
-        fits.append((up_cost + down_cost + turns * _EVIDENCE_FOR_TURNOVER, knots))
-    knot_x, knot_y, _ = min(fits, key=lambda fit: fit[0])[1].T
-    peak = int(knot_y.argmax())
-    if 0 < peak < len(knot_x) - 1:
-        knot_x, knot_y = _with_summit(knot_x, knot_y, peak)
-        peak = int(knot_y.argmax())
-    spans = {"rising": (knot_x[0], knot_x[peak]), "falling": (knot_x[peak], knot_x[-1])}
-    dense = {name: np.linspace(low, high, _SAMPLES) for name, (low, high) in spans.items() if high > low}
-    return {name: (at, _monotone_cubic(knot_x, knot_y, at)) for name, at in dense.items()}
+    errors = np.sqrt(noise.diagonal() + _TREND_MISFIT**2)
+
+    def misfit(trend: Floats) -> Floats:
+        return np.asarray(np.r_[(_bent_power_law(trend, x) - y) / errors, (trend - _USUAL_TREND) / _TREND_SDS])
+
+    bends = (_USUAL_TREND[1], x[y.argmax()])
+    fits = [least_squares(misfit, [y.max() + 0.5, bend, *_USUAL_TREND[2:]], method="lm") for bend in bends]
+    trend = min(fits, key=lambda fit: fit.cost).x
+    everywhere = np.r_[x, at]
+    gradient = approx_fprime(trend, _bent_power_law, 1e-6, everywhere)
+    expected = _bent_power_law(trend, everywhere) + gradient @ (_USUAL_TREND - trend)
+    beyond = np.maximum([x.min() - everywhere, everywhere - x.max()], 0).T
+    basis = np.c_[gradient * _TREND_SDS, beyond * _SLOPE_SD_BEYOND]
+    return _regress(everywhere, y, noise, expected, basis, 1)
 
 
-def _pool(points: Floats, direction: int) -> tuple[list[Floats], float]:
-    """Isotonic regression: the blocks, each as x, y and weight, and the chi-square that pooling them cost."""
-    blocks: list[Floats] = []
-    cost = 0.0
-    for point in points:
-        while blocks and direction * (point[1] - blocks[-1][1]) <= 0:
-            last = blocks.pop()
-            weight = last[2] + point[2]
-            cost += last[2] * point[2] / weight * (point[1] - last[1]) ** 2
-            point = np.append((last[:2] * last[2] + point[:2] * point[2]) / weight, weight)
-        blocks.append(point)
-    return blocks, cost
+def level_curve(x: Floats, y: Floats, errors: Floats, at: Floats) -> Curve:
+    """Any other quantity against log energy. Outside the chips it keeps its last value."""
+    everywhere = np.r_[x, np.clip(at, x.min(), x.max())]
+    basis = np.c_[np.ones(len(everywhere)), (everywhere - x.mean()) / 3]
+    return _regress(everywhere, y, np.diag(errors**2), np.full(len(everywhere), y.mean()), basis, 5)
 
 
-def _with_summit(x: Floats, y: Floats, peak: int) -> tuple[Floats, Floats]:
-    """The true peak lies between measured points: add that of the parabola through the highest and its neighbours."""
-    parabola = np.polyfit(x[peak - 1 : peak + 2], y[peak - 1 : peak + 2], 2)
-    summit = -parabola[1] / (2 * parabola[0])
-    if np.polyval(parabola, summit) <= y[peak] + 1e-9:
-        return x, y
-    place = np.searchsorted(x, summit)
-    return np.insert(x, place, summit), np.insert(y, place, np.polyval(parabola, summit))
+def _bent_power_law(trend: Floats, x: Floats) -> Floats:
+    height, bend = trend[:2]
+    rise, fall, sharpness = np.exp(np.clip(trend[2:], -5, 5))
+    return np.asarray(height - np.logaddexp(-sharpness * rise * (x - bend), sharpness * fall * (x - bend)) / sharpness)
 
 
-def _monotone_cubic(x: Floats, y: Floats, at: Floats) -> Floats:
-    """Steffen's interpolation: smooth, and never overshooting a knot."""
-    steps = np.diff(x)
-    chords = np.diff(y) / steps
-    slopes = np.gradient(y, x, edge_order=2 if len(x) > 2 else 1)
-    before, after = np.r_[chords[0], chords], np.r_[chords, chords[-1]]
-    monotone = (before * after > 0) & (slopes * before > 0)
-    slopes = monotone * np.sign(before) * np.minimum(np.abs(slopes), 2 * np.minimum(np.abs(before), np.abs(after)))
-    i = np.clip(np.searchsorted(x, at) - 1, 0, len(steps) - 1)
-    t = (at - x[i]) / steps[i]
-    bend = (1 - t) * (slopes[i] - chords[i]) - t * (slopes[i + 1] - chords[i])
-    return np.asarray(y[i] + t * steps[i] * (chords[i] + (1 - t) * bend))
+def _regress(places: Floats, y: Floats, noise: Floats, expected: Floats, basis: Floats, unit: float) -> Curve:
+    """`places` are those of `y`, and then those asked for. `basis` has the trend's freedoms, each times its SD."""
+    known, asked = slice(len(y)), slice(len(y), None)
+    residuals, scatters = y - expected[known], unit * _SCATTERS
+    log_evidences, means, covariances, scatter_variances = [], [], [], []
+    for length, wiggle in itertools.product(_LENGTHS, unit * _WIGGLES):
+        gap = np.sqrt(5) * np.abs(places - places[:, None]) / length
+        prior = basis @ basis.T + wiggle**2 * (1 + gap + gap**2 / 3) * np.exp(-gap)  # Matérn, of order 5/2
+        totals = prior[known, known] + noise + scatters[:, None, None] ** 2 * np.eye(len(y))
+        inverses = np.linalg.inv(totals)
+        by_scatter = -(inverses @ residuals @ residuals + np.linalg.slogdet(totals)[1]) / 2
+        shares, reach = softmax(by_scatter), prior[asked, known]
+        inverse = np.tensordot(shares, inverses, 1)
+        log_evidences.append(logsumexp(by_scatter))
+        means.append(reach @ inverse @ residuals)
+        covariances.append(prior[asked, asked] - reach @ inverse @ reach.T)
+        scatter_variances.append(shares @ scatters**2)
+    weights = softmax(log_evidences)
+    mean = weights @ np.array(means)
+    spread = np.array(means) - mean
+    covariance = np.tensordot(weights, covariances, 1) + spread.T * weights @ spread
+    scatter = float(np.sqrt(weights @ scatter_variances))
+    return Curve(expected[asked] + mean, covariance, scatter, float(logsumexp(log_evidences)))

@@ -12,8 +12,9 @@ from pitwatch.records import Floats, Indices, Table
 LEAST_EFFICIENCY = 0.5  # below it a correction would be mostly guesswork
 CORRECTION_ERROR = 0.2  # of the correction: the trial's frames are not the chip's own
 SIZE_RATIOS = np.array([0.25, 0.5, 1, 2, 4])  # a neighbour's radius over the pit's own
-RADII_PX = np.geomspace(2, 160, 24)  # where crowding is worked out
+RADII_PX = np.geomspace(2, 160, 64)  # where crowding is worked out
 _ROUNDS = 6
+Ratios = tuple[float, float, float, float, float]  # for each of SIZE_RATIOS
 
 
 class Efficiency(Frozen):
@@ -23,8 +24,8 @@ class Efficiency(Frozen):
     radii_px: list[float]
     contrasts: list[list[float]]  # as measured, for each radius, from pale to dark
     found: list[list[float]]  # the share found of such pits when they stand alone
-    lost_to_neighbour: list[float]  # the chance that one touching pit hides it, for each of SIZE_RATIOS
-    lost_to_cover: float  # a further loss, as exp(-this * cover²), where pits cover much of the frame
+    lost_to_neighbour: tuple[Ratios, Ratios]  # among black and among white pits: the chance that one touching pit hides it
+    lost_to_cover: tuple[float, float]  # a further loss, as exp(-this * cover²), where pits cover much of the frame
 
     @model_validator(mode="after")
     def _is_a_table(self) -> Self:
@@ -44,8 +45,10 @@ class Efficiency(Frozen):
         g from `lost_to_neighbour`. Hidden pits hide others too, so the densities are found by iteration. `weights` is
         how many pits each stands for before crowding.
         """
+        white = float(pits["white"].mean()) if len(pits) else 0
+        to_neighbour, to_cover = (np.dot([1 - white, white], loss) for loss in (self.lost_to_neighbour, self.lost_to_cover))
         ratios = RADII_PX / RADII_PX[:, None]
-        chance = np.interp(np.log(ratios), np.log(SIZE_RATIOS), self.lost_to_neighbour)
+        chance = np.interp(np.log(ratios), np.log(SIZE_RATIOS), to_neighbour)
         cross_section = chance * np.pi * (RADII_PX + RADII_PX[:, None]) ** 2
         places = np.interp(np.log(pits["radius"]), np.log(RADII_PX), np.arange(len(RADII_PX))).round().astype(int)
         slots, shape = frame_of_pit * len(RADII_PX) + places, (len(areas_px2), len(RADII_PX))
@@ -54,7 +57,7 @@ class Efficiency(Frozen):
         for _ in range(_ROUNDS):
             counts = np.bincount(slots, weights / visible, np.prod(shape)).reshape(shape)
             cover = counts @ (np.pi * RADII_PX**2) / areas_px2
-            loss = counts @ cross_section.T / areas_px2[:, None] + self.lost_to_cover * cover[:, None] ** 2
+            loss = counts @ cross_section.T / areas_px2[:, None] + to_cover * cover[:, None] ** 2
             by_itself = weights / visible * cross_section[places, places] / areas_px2[frame_of_pit]
             visible = np.maximum(np.exp(by_itself - loss[frame_of_pit, places]), LEAST_EFFICIENCY / 2)
         per_frame = counts.sum(1)
@@ -71,5 +74,5 @@ def node_weights(values: ArrayLike, nodes: ArrayLike) -> Floats:
 
 
 PERFECT = Efficiency(
-    radii_px=[1], contrasts=[[1]], found=[[1]], lost_to_neighbour=[0] * len(SIZE_RATIOS), lost_to_cover=0
+    radii_px=[1], contrasts=[[1]], found=[[1]], lost_to_neighbour=((0, 0, 0, 0, 0), (0, 0, 0, 0, 0)), lost_to_cover=(0, 0)
 )

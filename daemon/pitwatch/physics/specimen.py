@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from statistics import median_low
+from typing import NamedTuple
 
 from pydantic import Field
 
 from pitwatch.physics.frozen import Frozen
-from pitwatch.physics.proton_radius import ProtonRadius
+from pitwatch.physics.proton_radius import Imaging, ProtonRadius, Polarities
+from pitwatch.physics.radii import FOCUS_STEP
 from pitwatch.physics.views import View
-from pitwatch.records import Polarity, Role
+from pitwatch.records import Role
 
 
 class PhysicsError(Exception):
@@ -27,11 +30,16 @@ class ChipDetails(Frozen):
     excluded_because: str | None = Field(default=None, max_length=2000)  # from calibrations
 
 
+class Condition(NamedTuple):
+    label: str
+    tolerance: float  # relative; chosen so that it moves a radius by about 1 % at most
+
+
 CONDITIONS = {
-    "etch_hours": "etch time (h)",
-    "etch_celsius": "etch temperature (°C)",
-    "etch_molarity": "etch molarity",
-    "um_per_px": "scale (µm/px)",
+    "etch_hours": Condition("etch time (h)", 0.01),
+    "etch_celsius": Condition("etch temperature (°C)", 0.002),
+    "etch_molarity": Condition("etch molarity", 0.01),
+    "um_per_px": Condition("scale (µm/px)", 0.005),
 }
 
 
@@ -39,13 +47,14 @@ CONDITIONS = {
 class Specimen:
     id: str
     details: ChipDetails
-    radii: Mapping[Polarity, ProtonRadius]
+    radii: Mapping[Polarities, ProtonRadius]
     scales: set[float] = field(default_factory=set)  # those recorded with its bursts
     blurred_by_burst: Mapping[str, int] = field(default_factory=dict)
     crowded_frames: int = 0
     analyses: frozenset[str] = frozenset()
     warnings: Sequence[str] = ()
     views: Sequence[View] = ()  # only a spectrum needs them
+    focus_error: float = FOCUS_STEP  # how far focus may have moved all its radii, as a share of them (one SD)
 
     @property
     def conditions(self) -> dict[str, float | None]:
@@ -59,13 +68,29 @@ class Specimen:
 def common_conditions(by_name: Mapping[str, Mapping[str, float | None]]) -> tuple[dict[str, float | None], list[str]]:
     """The conditions that all share, and a note for each that cannot be checked. A difference is refused."""
     common, notes = {}, []
-    for key, label in CONDITIONS.items():
-        known = {conditions.get(key): name for name, conditions in by_name.items() if conditions.get(key) is not None}
-        if len(known) > 1:
-            values = ", ".join(f"{value:g} for {name}" for value, name in known.items())
+    for key, (label, tolerance) in CONDITIONS.items():
+        known = {name: value for name, conditions in by_name.items() if (value := conditions.get(key)) is not None}
+        if known and max(known.values()) > min(known.values()) * (1 + tolerance):
+            example = {value: name for name, value in known.items()}
+            values = ", ".join(f"{value:g} for {name}" for value, name in example.items())
             raise PhysicsError(f"The {label} differs: {values}. A calibration holds for one etch and one scale.")
-        common[key] = next(iter(known), None)
-        if unknown := [name for name, conditions in by_name.items() if conditions.get(key) is None]:
-            whom = "" if len(unknown) == len(by_name) else f" for {', '.join(unknown)}"
+        common[key] = median_low(known.values()) if known else None
+        if unknown := [name for name in by_name if name not in known]:
+            whom = f" for {', '.join(unknown)}" if known else ""
             notes.append(f"The {label} is unknown{whom}, and is assumed to be the same.")
     return common, notes
+
+
+def common_imaging(by_name: Mapping[str, Imaging]) -> Imaging:
+    """How all these radii were measured. Radii from unlike frames, or corrected and uncorrected ones, are refused."""
+    sizes = {size: name for name, imaging in by_name.items() for size in imaging.frame_sizes}
+    if len(sizes) > 1:
+        listed = ", ".join(f"{width}×{height} for {name}" for (width, height), name in sizes.items())
+        raise PhysicsError(f"The size of the frames differs: {listed}. A calibration holds for one camera setting.")
+    states = {state: name for name, imaging in by_name.items() for state in imaging.focus_corrected}
+    if len(states) > 1:
+        raise PhysicsError(
+            f"Radii that are corrected for focus ({states[True]}) cannot be mixed with uncorrected ones "
+            f"({states[False]}). Read all the frames with one model, using `pitwatch reanalyse`, and calibrate again."
+        )
+    return Imaging(frame_sizes=list(sizes), focus_corrected=list(states))

@@ -1,188 +1,212 @@
-"""A calibration applied to a chip: each pit's energy, and how many protons there are at each."""
+"""A calibration applied to a chip: how many protons there are at each energy, and what a paper quotes."""
 
-from dataclasses import dataclass, replace
+import math
+from collections import Counter
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from pitwatch.physics.absorber import after_aluminium
-from pitwatch.physics.calibration import Branch, Calibration, Direction
-from pitwatch.physics.density import Sample, sample_of
-from pitwatch.physics.efficiency import PERFECT
-from pitwatch.physics.proton_radius import LEAST_ROUNDNESS
-from pitwatch.physics.radii import passes_cuts
-from pitwatch.physics.specimen import PhysicsError, Specimen, common_conditions
-from pitwatch.records import Floats, Polarity, Table
+from pitwatch.physics import caveats
+from pitwatch.physics.absorber import before_aluminium
+from pitwatch.physics.binning import Binning, binning_of
+from pitwatch.physics.budget import Shifts
+from pitwatch.physics.calibration import Calibration
+from pitwatch.physics.choices import Choices
+from pitwatch.physics.density import Sample, density, sample_of, why_lower_bound
+from pitwatch.physics.efficiency import Efficiency
+from pitwatch.physics.exponential import CUTOFF, TEMPERATURE, Exponential, Solution
+from pitwatch.physics.fates import FATES, energies_of, screen
+from pitwatch.physics.figures import Curve, Figures, Radii
+from pitwatch.physics.fluence import detection_limit_pits, fluence_of
+from pitwatch.physics.folding import Counted, Fold, fold_of
+from pitwatch.physics.profiles import Fit, decide, error_budget
+from pitwatch.physics.proton_radius import Imaging
+from pitwatch.physics.rates import Contents, Unfolded
+from pitwatch.physics.scope import scope_of
+from pitwatch.physics.specimen import PhysicsError, Specimen, common_conditions, common_imaging
+from pitwatch.physics.unfolding import Unfolding
+from pitwatch.records import Floats, Table
 from pitwatch.settings import PitSettings
-
-_BINS = 20
-FATES = ("measured", "ambiguous", "out_of_range", "oblique", "uncalibrated_appearance", "removed_by_cuts")
 
 
 @dataclass(frozen=True)
 class Spectrum:
-    figures: dict[str, Any]  # as the API gives them
-    pits: Table
-    fates: list[str]
-    energies_mev: Floats  # NaN for each pit that is not `measured`
-    errors_mev: Floats
-    incident_mev: Floats
+    figures: Figures
+    calibration: Calibration
+    pits: Table  # the chip's distinct pits
+    energies: Table  # for each, its `fate` and, if that is `measured`, its energy
 
 
 def spectrum_of(
-    chip: Specimen, calibration: Calibration, search: PitSettings, direction: Direction | None, blank: Specimen | None
+    chip: Specimen,
+    calibration: Calibration,
+    search: PitSettings,
+    efficiency: Efficiency,
+    choices: Choices,
+    blank: Specimen | None = None,
 ) -> Spectrum:
-    parties = {"the calibration": calibration.conditions} | {each.id: each.conditions for each in (chip, blank) if each}
-    conditions, notes = common_conditions(parties)
-    branch, radii_px = _usable_range(calibration, direction, search)
-    sample = _sample(chip)
-    fates, energies = _assign(sample.pits, calibration, direction, branch, radii_px)
-    window = sorted(branch.energy_at(radii_px, clamp=True).tolist())
-    edges = np.linspace(window[0], window[1], _BINS + 1) if window[1] > window[0] else np.zeros(0)
-
-    counts, rate, below, above = _histogram(sample, energies, edges)
-    if blank:
-        background = _sample(blank)
-        _, blank_energies = _assign(background.pits, calibration, direction, branch, radii_px)
-        _, blank_rate, blank_below, blank_above = _histogram(background, blank_energies, edges)
-        rate, below, above = rate - blank_rate, np.hypot(below, blank_above), np.hypot(above, blank_below)
+    """Fit the chip's pits through the calibration's response, bin by bin and as an exponential."""
+    chips = [each for each in (chip, blank) if each]
+    conditions, unchecked = common_conditions(
+        {"the calibration": calibration.conditions} | {each.id: each.conditions for each in chips}
+    )
+    common_imaging({"the calibration": calibration.imaging} | {each.id: Imaging.of(each.views) for each in chips})
     scale = conditions["um_per_px"] if chip.scales else None
-    area_per_megapixel = scale**2 / 100 if scale else 1
-    rate, below, above = (values / np.diff(edges) / area_per_megapixel for values in (rate, below, above))
+    if choices.distance_mm and not scale:
+        raise PhysicsError(f"Protons per steradian need the scale of {chip.id}. Enter it in the chip's details.")
+    if blank and blank.crowded_frames:
+        raise PhysicsError(f"The blank {blank.id} has crowded frames, so its background is not known. Exclude them.")
+    unit = scale**2 / 100 if scale else 1  # cm² in a megapixel
+    foil_um = chip.details.absorber_al_um or 0
 
-    foil = chip.details.absorber_al_um or 0
-    incident, measured = after_aluminium(energies, -foil), ~np.isnan(energies)
-    figures = {
-        "chip": chip.id,
-        "calibration": calibration.name,
-        "branch": direction,
-        "blank": blank and blank.id,
-        "edges_mev": edges.tolist(),
-        "incident_edges_mev": [_known(edge) for edge in after_aluminium(edges, -foil)] if foil else None,
-        "counts": counts.tolist(),
-        "dn_de": rate.tolist(),
-        "dn_de_low": (rate - below).tolist(),
-        "dn_de_high": (rate + above).tolist(),
-        "area": sample.area_megapixels * area_per_megapixel,
-        "area_unit": "cm²" if scale else "megapixel",
-        "window_mev": window if len(edges) else None,
-        "mean_mev": _known(energies[measured].mean()) if measured.any() else None,
-        "median_mev": _known(np.median(energies[measured])) if measured.any() else None,
-        "mean_incident_mev": _known(incident[measured].mean()) if foil and measured.any() else None,
-        "pits": len(fates),
-        **{fate: fates.count(fate) for fate in FATES},
-        "notes": [*_caveats(chip, calibration, direction, sample, "ambiguous" in fates), *notes, *chip.warnings],
-    }
-    return Spectrum(
-        figures, sample.pits, fates, energies, _errors(sample.pits, energies, calibration, branch), incident
+    sample = _sample(chip, efficiency)
+    scope = scope_of(calibration, choices, sample, efficiency, search, chip.focus_error)
+    screened = screen(sample.pits, scope, calibration.cuts, choices)
+    shot, background = Counted(sample, screened == ""), None
+    if blank:
+        unexposed = _sample(blank, efficiency)
+        background = Counted(unexposed, screen(unexposed.pits, scope, calibration.cuts, choices) == "")
+    binning = binning_of(scope)
+    fold = fold_of(scope, binning, shot, background)
+    fluence = fluence_of(shot, background, screened == "uncalibrated_appearance", chip.crowded_frames)
+    foil_error_um = (chip.details.absorber_tolerance_um or 0) / math.sqrt(3) if foil_um else 0
+    model = Exponential(fold, scope, binning, foil_um, foil_error_um)
+    fit, solutions = decide(model)
+    is_settled = (
+        fit.status == "decided"
+        and fit.temperature_mev is not None
+        and bool(fold.look_used.any() or not (scope.span("rising") and scope.span("falling")))
     )
+    unfolding = Unfolding(fold, scope, binning, model.shift(solutions[0].values) if is_settled else None)
+    unfolded = Unfolded(unfolding, binning, scope.response, scope.shifts, fluence, sample.area_megapixels)
 
-
-def _known(value: Any) -> float | None:
-    return None if np.isnan(value) else float(value)
-
-
-def _sample(chip: Specimen) -> Sample:
-    if (sample := sample_of(chip.views, chip.blurred_by_burst, PERFECT)) is None:
-        raise PhysicsError(f"{chip.id} has no sharp frames.")
-    return replace(sample, found=sample.found / _burial_weights(sample))
-
-
-def _burial_weights(sample: Sample) -> Floats:
-    """Small pits hide in large ones, which would steepen a broad spectrum.
-
-    A pit of radius r is lost once half its outline is covered: within an area of π(R² − r²) about each larger pit.
-    """
-    if sample.pits["overlaps"].sum() <= 0.01 * len(sample.pits):  # pits do not meet, so none is hidden
-        return np.ones(len(sample.pits))
-    order = np.argsort(-sample.pits["radius"])
-    area, per_px2 = (
-        np.pi * sample.pits["radius"][order].astype(float) ** 2,
-        sample.weights[order] / sample.area_megapixels / 1e6,
-    )
-    hiding = np.cumsum(area * per_px2) - area * np.cumsum(per_px2)
-    return np.asarray(np.exp(hiding)[np.argsort(order)])
-
-
-def _usable_range(calibration: Calibration, direction: Direction | None, search: PitSettings) -> tuple[Branch, Floats]:
-    """The branch that energies are read from, and the least and greatest radius that gets one."""
-    branches = [branch for branch in calibration.branches if direction in (None, branch.direction)]
-    if not branches:
-        raise PhysicsError(f"The calibration {calibration.name} has no {direction} branch.")
-    # Both branches reach the peak. Only the radii that just one of them reaches down to are unambiguous.
-    branch, *other = sorted(branches, key=lambda each: min(each.radii_px))
-    cuts = calibration.cuts
-    least = max(min(branch.radii_px), search.min_radius_px, cuts.min_radius_px)
-    most = min(
-        min(other[0].radii_px) if other else max(branch.radii_px), search.max_radius_px, cuts.max_radius_px or np.inf
-    )
-    return branch, np.array([least, max(least, most)])
-
-
-def _assign(
-    pits: Table, calibration: Calibration, direction: Direction | None, branch: Branch, radii_px: Floats
-) -> tuple[list[str], Floats]:
-    radius = pits["radius"].astype(float)
-    fitting = sum(~np.isnan(each.energy_at(radius)) for each in calibration.branches)
-    tests = {
-        "removed_by_cuts": ~passes_cuts(pits, calibration.cuts),
-        "oblique": pits["semi_minor"] < LEAST_ROUNDNESS * pits["semi_major"],
-        "uncalibrated_appearance": pits["white"] != (calibration.polarity is Polarity.WHITE),
-        "ambiguous": (np.asarray(fitting) > 1) & (direction is None),
-        "out_of_range": (radius <= radii_px[0]) | (radius >= radii_px[1]),
-    }
-    fates = np.select(list(tests.values()), list(tests), "measured")
-    return fates.tolist(), np.where(fates == "measured", branch.energy_at(radius), np.nan)
-
-
-def _errors(pits: Table, energies: Floats, calibration: Calibration, branch: Branch) -> Floats:
-    """The spread of single pits' radii at each energy, as an energy."""
-    points = calibration.points
-    spread = np.interp(energies, [point.energy_mev for point in points], [point.spread_px for point in points])
-    least, most = min(branch.radii_px), max(branch.radii_px)
-    low, high = np.maximum(pits["radius"] - spread, least), np.minimum(pits["radius"] + spread, most)
-    change = np.abs(branch.energy_at(high, clamp=True) - branch.energy_at(low, clamp=True))
-    return np.asarray(change * spread / np.maximum(high - low, 1e-9))
-
-
-def _histogram(sample: Sample, energies: Floats, edges: Floats) -> tuple[Any, Floats, Floats, Floats]:
-    """Counts; pits per megapixel; and how far the 68 % Poisson interval reaches below and above that."""
-    if not len(edges):
-        return np.zeros(0, int), edges, edges, edges
-    measured = ~np.isnan(energies)
-    weights = sample.weights[measured] / sample.area_megapixels
-    counts, rate, variance = (
-        np.histogram(energies[measured], edges, weights=each)[0] for each in (None, weights, weights**2)
-    )
-    unit = np.where(rate > 0, variance / np.maximum(rate, 1e-300), 1 / sample.area_megapixels)
-    events = rate / unit  # as many equal pits as would give this precision
-    # Garwood's interval, in the Wilson-Hilferty approximation.
-    some = np.maximum(events, 1)
-    low = events * (1 - 1 / (9 * some) - 1 / (3 * np.sqrt(some))) ** 3
-    high = (events + 1) * (1 - 1 / (9 * (events + 1)) + 1 / (3 * np.sqrt(events + 1))) ** 3
-    return counts, rate, (events - low) * unit, (high - events) * unit
-
-
-def _caveats(
-    chip: Specimen, calibration: Calibration, direction: Direction | None, sample: Sample, ambiguous: bool
-) -> list[str]:
-    first, last = calibration.branches[0].min_mev, calibration.branches[-1].max_mev
-    caveats = {
-        f"Every pit is assumed to be a proton of {first:.3g} to {last:.3g} MeV, the calibrated range. Heavier ions, "
-        "and protons outside it, can leave pits of the same size.": True,
-        f"Every pit is assumed to lie on the {direction} branch.": direction and len(calibration.branches) > 1,
-        "Ambiguous pits fit both branches. Choose a branch if the other can be ruled out.": ambiguous,
-        f"The density is a lower bound: {chip.crowded_frames} crowded frames were left out.": chip.crowded_frames,
-        "The chip and the calibration were read with different models or search ranges.": (
-            chip.analyses != frozenset(calibration.analyses)
-        ),
-    }
-    return [caveat for caveat, applies in caveats.items() if applies]
-
-
-def contrast_band(calibration: Calibration) -> list[list[float]]:
-    """Radius, and the contrast two SDs below and above protons', for each chip in order of radius."""
-    return [
-        [point.radius_px, point.contrast - 2 * point.contrast_spread, point.contrast + 2 * point.contrast_spread]
-        for point in sorted(calibration.points, key=lambda point: point.radius_px)
+    edges = binning.edges_mev
+    window = float(edges[0]), float(edges[-1])
+    look_used = fold.look_used[
+        np.clip(np.searchsorted(fold.edges, np.log(sample.pits["radius"])) - 1, 0, len(fold.exposure) - 1)
     ]
+    energies = energies_of(sample.pits, screened, scope, look_used, window, foil_um)
+    contents, incident_edges = unfolded.contents(edges), before_aluminium(edges, foil_um)
+    per_area = density(sample, shot.protons, chip.crowded_frames)
+    fates = Counter(energies["fate"].tolist())
+    fitted = model.signal(solutions[0].values)[0] if fit.solutions else unfolding.signal
+    figures = Figures(
+        chip=chip.id,
+        calibration=calibration.name,
+        blank=blank.id if blank else None,
+        branch=choices.branch,
+        choices=choices,
+        cuts=calibration.cuts,
+        absorber_al_um=foil_um,
+        area=sample.area_megapixels * unit,
+        area_unit="cm²" if scale else "megapixel",
+        window_mev=window,
+        counts=np.histogram(np.clip(energies["energy_mev"], *window), edges)[0].tolist(),
+        efficiency=contents.efficiency.tolist(),
+        incident_edges_mev=incident_edges.tolist() if foil_um else None,
+        incident=contents.rates(incident_edges, unit) if foil_um else None,
+        per_sr=contents.rates(incident_edges, unit * choices.steradian_shots_per_cm2) if choices.shots else None,
+        fluence=fluence.amount(unit),
+        window_fluence=unfolded.contents(edges[[0, -1]]).amount(unit),
+        crowded_share=per_area.crowded_share,
+        fit=fit,
+        curves=[_curve(model, each, binning, foil_um, unit) for each in solutions[: len(fit.solutions)]],
+        errors=_budgets(fit, solutions, scope.shifts)
+        | (
+            {"fluence": {cause: error / fluence.value for cause, error in fluence.errors.items()}}
+            if fluence.value > 0
+            else {}
+        ),
+        dn_de_errors={cause: (errors / np.diff(edges) / unit).tolist() for cause, errors in contents.errors.items()},
+        radii=_radii(fold, fitted, sample, blank is not None),
+        pits=len(sample.pits),
+        notes=[],
+        **dict(contents.rates(edges, unit)),
+        **_detection_limits(unfolded, contents, shot, background, fold, unit),
+        **_averages(unfolded, foil_um),
+        **{fate: fates[fate] for fate in FATES},
+    )
+    countable = (sample.pits["radius"] >= scope.countable_px[0]) & (sample.pits["radius"] <= scope.countable_px[1])
+    notes = [
+        *caveats.of_result(
+            figures,
+            why_lower_bound(per_area, chip.crowded_frames) if per_area.is_lower_bound else None,
+            int((countable & (screened == "out_of_range")).sum()),
+        ),
+        *chip.warnings,
+        *caveats.of_assumptions(figures, bool(look_used.any()), chip.analyses == frozenset(calibration.analyses)),
+        *unchecked,
+    ]
+    return Spectrum(figures.model_copy(update={"notes": notes}), calibration, sample.pits, energies)
+
+
+def _sample(chip: Specimen, efficiency: Efficiency) -> Sample:
+    if (sample := sample_of(chip.views, chip.blurred_by_burst, efficiency)) is None:
+        raise PhysicsError(f"{chip.id} has no sharp frames.")
+    return sample
+
+
+def _averages(unfolded: Unfolded, foil_um: float) -> dict[str, Any]:
+    mean, binning = unfolded.mean(), unfolded.binning
+    decided = mean is not None and mean.value is not None
+    protons = unfolded.unfolding.protons * (binning.bin_of_step >= 0)
+    incident = before_aluminium(binning.steps_mev, foil_um)
+    return {
+        "mean_mev": mean.value if mean else None,
+        "mean_low_mev": mean.low if mean else None,
+        "mean_high_mev": mean.high if mean else None,
+        "median_mev": unfolded.median_mev() if decided else None,
+        "mean_incident_mev": np.average(incident, weights=protons) if decided and foil_um else None,
+    }
+
+
+def _budgets(fit: Fit, solutions: list[Solution], shifts: Shifts) -> dict[str, dict[str, float]]:
+    budgets = {}
+    for name, parameter in ("temperature", TEMPERATURE), ("cutoff", CUTOFF):
+        if getattr(fit, f"{name}_mev") is not None:
+            total = math.log(getattr(fit, f"{name}_high_mev") / getattr(fit, f"{name}_low_mev")) / 2
+            budgets[name] = error_budget(solutions[0], parameter, shifts, total)
+    return budgets
+
+
+def _curve(model: Exponential, solution: Solution, binning: Binning, foil_um: float, unit: float) -> Curve:
+    """Over the steps that lie wholly between its lowest energy and its cutoff."""
+    edges, incident = binning.step_edges_mev, before_aluminium(binning.step_edges_mev, foil_um)
+    protons = model.protons(solution.values) / unit
+    whole = (incident[:-1] >= model.start_mev(solution.values)) & (incident[1:] <= math.exp(solution.values[CUTOFF]))
+    whole &= edges[1:] <= binning.edges_mev[-1] * 1.001
+    return Curve(
+        energies_mev=binning.steps_mev[whole].tolist(),
+        dn_de=(protons / np.diff(edges))[whole].tolist(),
+        incident_energies_mev=before_aluminium(binning.steps_mev[whole], foil_um).tolist(),
+        incident_dn_de=(protons / np.diff(incident))[whole].tolist(),
+    )
+
+
+def _radii(fold: Fold, signal: Floats, sample: Sample, has_blank: bool) -> Radii:
+    return Radii(
+        edges_px=np.exp(fold.edges).round(3).tolist(),
+        measured=fold.by_bin(fold.counts).round(2).tolist(),
+        fitted=fold.by_bin(signal + fold.background).round(2).tolist(),
+        blank=fold.by_bin(fold.background).round(2).tolist() if has_blank else None,
+        efficiency=(fold.exposure / sample.area_megapixels).round(3).tolist(),
+    )
+
+
+def _detection_limits(
+    unfolded: Unfolded, contents: Contents, shot: Counted, blank: Counted | None, fold: Fold, unit: float
+) -> dict[str, Any]:
+    """In all, and for each bin from the blank's pits of that bin's radii."""
+    if blank is None:
+        return {"detection_limit": None, "detection_limit_dn_de": None}
+    area, edges = shot.sample.area_megapixels, unfolded.binning.edges_mev
+    ratio = area / blank.sample.area_megapixels
+    below = np.r_[0, np.cumsum(fold.by_bin(fold.background))]
+    by_bin = []
+    for low, high, efficiency in zip(edges[:-1], edges[1:], contents.efficiency, strict=True):
+        radii = np.log(unfolded.response.radius_at(np.linspace(low, high, 20)))
+        pits = float(np.ptp(np.interp(radii, fold.edges, below)))
+        by_bin.append(detection_limit_pits(pits, ratio) / (area * max(efficiency, 0.01)) / (high - low) / unit)
+    total = detection_limit_pits(below[-1], ratio) / np.average(fold.exposure, weights=fold.by_bin(fold.background))
+    return {"detection_limit": total / unit, "detection_limit_dn_de": by_bin}

@@ -1,17 +1,21 @@
 """Figures for papers. Matplotlib is large, so the daemon itself never imports this."""
 
 import io
+import textwrap
 from pathlib import Path
 from typing import Any
 
 import matplotlib
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from pitwatch.physics.calibration import Calibration
-from pitwatch.physics.proton_radius import FOCUS_SYSTEMATIC
-from pitwatch.physics.spectrum import FATES, Spectrum, contrast_band
-from pitwatch.reports.text import radius_sentence
+from pitwatch.physics.figures import Figures, Rates
+from pitwatch.physics.looks import contrast_band
+from pitwatch.physics.spectrum import Spectrum
+from pitwatch.reports.text import calibration_title, headline_lines, provenance_sentence, radius_sentence
 
 matplotlib.rcParams.update(
     {
@@ -22,17 +26,31 @@ matplotlib.rcParams.update(
         "pdf.fonttype": 42,
     }
 )
-_BLUE, _ORANGE = "#3b7fb8", "#c9701a"
+_BLUE, _ORANGE, _RED, _SLATE = "#3b7fb8", "#c9701a", "#b3261e", "#33414d"
+_POINTS: dict[str, Any] = {"fmt": "o", "color": "black", "markersize": 3.5, "linewidth": 1}
+_LEGEND: dict[str, Any] = {"frameon": False, "fontsize": 8.5}
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_FATE_GROUPS = {
+    "has an energy": (["measured"], _BLUE),
+    "slow or fast": (["ambiguous"], _ORANGE),
+    "darker than protons": (["heavier_ion", "uncalibrated_appearance"], _RED),
+    "out of range, oblique or cut": (["out_of_range", "oblique", "removed_by_cuts"], "grey"),
+}
+
+
+def file_of(figure: Figure, kind: str) -> bytes:
+    """`png` or `pdf`."""
+    figure.savefig(content := io.BytesIO(), format=kind, dpi=140 if kind == "png" else 300)
+    return content.getvalue()
 
 
 def png_of(figure: Figure) -> bytes:
-    figure.savefig(picture := io.BytesIO(), format="png", dpi=140)
-    return picture.getvalue()
+    return file_of(figure, "png")
 
 
 def save(figure: Figure, stem: Path) -> bytes:
     """As PNG and PDF. Returns the PNG."""
-    figure.savefig(f"{stem}.pdf")
+    Path(f"{stem}.pdf").write_bytes(file_of(figure, "pdf"))
     Path(f"{stem}.png").write_bytes(picture := png_of(figure))
     return picture
 
@@ -42,7 +60,10 @@ def histogram_figure(chip: dict[str, Any]) -> Figure:
     axes = figure.subplots()
     axes.set(title=f"{chip['id']}: {chip['pits']} pits\n{radius_sentence(chip)}", xlabel="Radius (px)", ylabel="Pits")
     if chip["pits"]:
-        axes.stairs(chip["histogram"]["counts"], chip["histogram"]["edges_px"], fill=True, color=_BLUE)
+        edges, counts, white = (np.array(chip["histogram"][key]) for key in ("edges_px", "counts", "white_counts"))
+        axes.stairs(white, edges, fill=True, color=_BLUE, label="white")
+        axes.stairs(counts, edges, baseline=white, fill=True, color=_SLATE, label="black")
+        axes.legend(**_LEGEND)
         axes.axvline(chip["mean_radius_px"], color="black", linestyle="--", linewidth=1)
     if scale := chip["um_per_px"]:
         axes.secondary_xaxis("top", (lambda px: px * scale, lambda um: um / scale)).set_xlabel("Radius (µm)")
@@ -50,65 +71,135 @@ def histogram_figure(chip: dict[str, Any]) -> Figure:
 
 
 def calibration_figure(calibration: Calibration) -> Figure:
-    figure = Figure((7.5, 7), layout="constrained")
-    curve, residuals, left_out = figure.subplots(3, sharex=True, height_ratios=[3, 1, 1])
-    energy, low, high, radius, error, residual, missed = np.array(
-        [
-            (
-                p.energy_mev,
-                p.energy_low_mev,
-                p.energy_high_mev,
-                p.radius_px,
-                p.radius_error_px,
-                p.residual_px,
-                p.left_out_error_mev,
-            )
-            for p in calibration.points
-        ],
-        float,
-    ).T
-    for branch, colour in zip(calibration.branches, (_BLUE, _ORANGE), strict=False):
-        radii = np.array(branch.radii_px)
-        curve.plot(branch.energies_mev, radii, color=colour, label=f"{branch.direction} branch")
-        band = radii * (1 - FOCUS_SYSTEMATIC), radii * (1 + FOCUS_SYSTEMATIC)
-        shaded = curve.fill_between(branch.energies_mev, *band, color="grey", alpha=0.15, linewidth=0)
-    shaded.set_label(f"focus systematic, ±{FOCUS_SYSTEMATIC:.0%}")
-    style: dict[str, Any] = {"fmt": "o", "color": "black", "markersize": 3.5, "linewidth": 1}
-    curve.errorbar(
-        energy, radius, error, [energy - low, high - energy], label="chip: standard error, absorber tolerance", **style
-    )
-    curve.set(title=f"Calibration {calibration.name}: {calibration.polarity} pits", ylabel="Radius (px)")
-    curve.legend(frameon=False)
-    residuals.errorbar(energy, residual, error, **style)
-    residuals.set(ylabel="Residual (px)")
-    left_out.errorbar(energy, 100 * missed / energy, **style)
-    left_out.set(ylabel="Energy error when\nleft out (%)", xlabel="Energy at the chip (MeV)")
-    for axes in (residuals, left_out):
-        axes.axhline(0, color="grey", linewidth=0.7)
+    """Radius against energy, the chips' residuals, and the look of their pits."""
+    figure = Figure((7.5, 8), layout="constrained")
+    curve, residuals, look = figure.subplots(3, sharex=True, height_ratios=[3, 1.3, 1.5])
+
+    def column(name: str) -> Any:
+        return np.array([getattr(point, name) for point in calibration.points], float)
+
+    energy, radius, error = column("energy_mev"), column("radius_px"), column("radius_error_px")
+    for branch in calibration.branches:
+        radii, errors = np.array(branch.radii_px), np.array(branch.radius_errors_px)
+        colour = _BLUE if branch.direction == "rising" else _ORANGE
+        curve.plot(branch.energies_mev, radii, color=colour, label=f"{branch.direction} branch, ±1 SD")
+        band: dict[str, Any] = {"color": colour, "alpha": 0.25, "linewidth": 0}
+        curve.fill_between(branch.energies_mev, radii - errors, radii + errors, **band)
+        residuals.fill_between(branch.energies_mev, -100 * errors / radii, 100 * errors / radii, **band)
+    tolerance = [energy - column("energy_low_mev"), column("energy_high_mev") - energy]
+    curve.errorbar(energy, radius, error, tolerance, label="chip: standard error, absorber tolerance", **_POINTS)
+    for point in calibration.points:
+        if point.chip in calibration.suspects or point.chip in calibration.confirmed:
+            state = "does not belong" if point.chip in calibration.suspects else "confirmed"
+            place = point.energy_mev, point.radius_px
+            curve.annotate(f"{point.chip} ({state})", place, (6, 4), textcoords="offset points", color=_RED, size=8)
+    curve.set(title=calibration_title(calibration), ylabel="Radius (px)", xscale="log")
+    curve.legend(**_LEGEND, loc="lower left")
+    residuals.errorbar(energy, 100 * column("residual_px") / radius, 100 * error / radius, **_POINTS)
+    residuals.axhline(0, color="grey", linewidth=0.7)
+    residuals.set(ylabel="Residual (%)")
+    for name, colour in ("contrast", "black"), ("core", _BLUE):
+        if not np.isnan(column(name)).all():
+            look.errorbar(energy, column(name), column(f"{name}_spread"), label=name, **_POINTS | {"color": colour})
+    look.set(ylabel="Look, with the SD\nof single pits", xlabel="Energy at the chip (MeV)")
+    look.legend(**_LEGEND, ncols=2, loc="lower right", bbox_to_anchor=(1, 0.97))
+    _plain_log_labels(look)
     return figure
 
 
-def spectrum_figure(spectrum: Spectrum, calibration: Calibration) -> Figure:
+def spectrum_figure(spectrum: Spectrum) -> Figure:
+    """dN/dE at the chip and, if they differ, before the absorber; the radii, as measured and fitted; and each pit."""
     figures = spectrum.figures
-    figure = Figure((11, 4.6), layout="constrained")
-    flux, look = figure.subplots(1, 2)
-    tally = ", ".join(f"{figures[fate]} {fate.replace('_', ' ')}" for fate in FATES if figures[fate])
-    figure.suptitle(
-        f"{figures['chip']} by calibration {calibration.name}, assuming protons\n{tally or 'no pits'}", size=10
-    )
-    flux.set(xlabel="Energy at the chip (MeV)", ylabel=f"dN/dE (per MeV per {figures['area_unit']})")
-    if figures["edges_mev"]:
-        edges, rate, low, high = (np.array(figures[key]) for key in ("edges_mev", "dn_de", "dn_de_low", "dn_de_high"))
-        flux.stairs(rate, edges, fill=True, color=_BLUE, alpha=0.6)
-        flux.errorbar(
-            (edges[1:] + edges[:-1]) / 2, rate, [rate - low, high - rate], fmt="none", color="black", linewidth=1
+    figure = Figure((11, 8.4), layout="constrained")
+    second = figures.per_sr or figures.incident
+    panels = figure.subplot_mosaic([["chip", "source" if second else "chip"], ["radii", "look"]], height_ratios=[4, 3])
+    figure.suptitle(f"{figures.chip}\n{';   '.join(headline_lines(figures))}", size=10, wrap=True)
+    figure.supxlabel(textwrap.fill(f"{provenance_sentence(figures)} Intervals are 68 %.", 170), size=8.5)
+    curves: list[tuple[Any, Any]] = [(curve.energies_mev, curve.dn_de) for curve in figures.curves]
+    if figures.detection_limit_dn_de:
+        limit = figures.detection_limit_dn_de, figures.edges_mev
+        panels["chip"].stairs(*limit, baseline=None, color="grey", linestyle=":", label="detection limit")
+    _draw_rates(panels["chip"], figures, curves, figures)
+    panels["chip"].set(xlabel="Energy at the chip (MeV)", ylabel=f"dN/dE (per MeV per {figures.area_unit})")
+    if second:
+        factor = 1 / figures.choices.steradian_shots_per_cm2
+        curves = [(curve.incident_energies_mev, np.multiply(curve.incident_dn_de, factor)) for curve in figures.curves]
+        _draw_rates(panels["source"], second, curves, figures)
+        panels["source"].set(
+            xlabel=f"Energy before {figures.absorber_al_um:g} µm of Al (MeV)" if figures.incident else "Energy (MeV)",
+            ylabel=f"dN/dE (per MeV per {'sr per shot' if figures.per_sr else figures.area_unit})",
         )
-    measured = ~np.isnan(spectrum.energies_mev)
-    for which, colour, marker, label in (measured, _BLUE, ".", "measured"), (~measured, _ORANGE, "x", "no energy"):
-        pits = spectrum.pits[which]
-        look.plot(pits["radius"], pits["contrast"], marker, color=colour, markersize=3, label=label, rasterized=True)
-    radius, least, most = np.array(contrast_band(calibration)).T
-    look.fill_between(radius, least, most, color="grey", alpha=0.35, label="calibration's protons, ±2 SD", zorder=3)
-    look.set(xlabel="Radius (px)", ylabel="Contrast", ylim=(0, 1.02))
-    look.legend(frameon=False, loc="lower right")
+    _draw_radii(panels["radii"], figures)
+    _draw_looks(panels["look"], spectrum)
     return figure
+
+
+def _draw_rates(axes: Axes, rates: Rates, curves: list[tuple[Any, Any]], figures: Figures) -> None:
+    edges, rate, low, high = (
+        np.array(column, float) for column in (rates.edges_mev, rates.dn_de, rates.dn_de_low, rates.dn_de_high)
+    )
+    middles, halves = (edges[1:] + edges[:-1]) / 2, np.diff(edges) / 2
+    claimed, bounded = low > 0, ~np.isnan(high)
+    if (shown := claimed & bounded).any():
+        errors = [(rate - low)[shown], (high - rate)[shown]]
+        axes.errorbar(middles[shown], rate[shown], errors, halves[shown], label="each bin fitted freely", **_POINTS)
+    for shown, bound, marker, label in (
+        (~claimed & bounded, high, "v", "at most"),
+        (claimed & ~bounded, low, "^", "at least"),
+    ):
+        if shown.any():
+            style: dict[str, Any] = _POINTS | {
+                "fmt": marker,
+                "color": _SLATE,
+                "markerfacecolor": "white",
+                "markersize": 6,
+            }
+            axes.errorbar(middles[shown], bound[shown], None, halves[shown], label=label, **style)
+    for number, (energies, values) in enumerate(curves):
+        label = "rival exponential" if number else "exponential"
+        axes.plot(energies, values, color=_ORANGE if number else _BLUE, linestyle="--" if number else "-", label=label)
+    levels = np.r_[low[claimed], high[bounded]]
+    axes.set(
+        yscale="log", xlim=(0, edges[-1] * 1.02), ylim=(levels.min() / 4, levels.max() * 4) if len(levels) else (1, 10)
+    )
+    axes.yaxis.set_major_formatter(lambda value, _: "10" + f"{np.log10(value):.0f}".translate(_SUPERSCRIPTS))
+    axes.yaxis.set_minor_formatter(NullFormatter())
+    if figures.fit.p_value is not None:
+        fit = figures.fit
+        axes.set_title(
+            f"χ² = {fit.chi2:.0f} for {fit.degrees_of_freedom} degrees of freedom, p = {fit.p_value:.2g}", loc="right"
+        )
+    if axes.get_legend_handles_labels()[0]:
+        axes.legend(**_LEGEND)
+
+
+def _draw_radii(axes: Axes, figures: Figures) -> None:
+    radii = figures.radii
+    axes.stairs(radii.measured, radii.edges_px, fill=True, color=_BLUE, alpha=0.45, label="measured")
+    axes.stairs(radii.fitted, radii.edges_px, color="black", label="fitted")
+    if radii.blank:
+        axes.stairs(radii.blank, radii.edges_px, color=_RED, label="of which background")
+    axes.set(xscale="log", xlabel="Radius (px)", ylabel="Pits taken for protons")
+    axes.legend(**_LEGEND, loc="center left")
+    _plain_log_labels(axes)
+    share = axes.twinx()
+    share.stairs(radii.efficiency, radii.edges_px, baseline=None, color="grey", linestyle=":")
+    share.set(ylim=(0, 1.02), ylabel="Share counted (dotted)")
+    share.spines["right"].set_visible(True)
+
+
+def _draw_looks(axes: Axes, spectrum: Spectrum) -> None:
+    for label, (fates, colour) in _FATE_GROUPS.items():
+        if len(pits := spectrum.pits[np.isin(spectrum.energies["fate"], fates)]):
+            style: dict[str, Any] = {"color": colour, "markersize": 2.5, "rasterized": True}
+            axes.plot(pits["radius"], pits["contrast"], ".", label=f"{label}: {len(pits)}", **style)
+    radius, least, most = np.array(contrast_band(spectrum.calibration)).T
+    axes.fill_between(radius, least, most, color="grey", alpha=0.3, linewidth=0, label="calibration, ±2 SD", zorder=3)
+    axes.set(xlabel="Radius (px)", ylabel="Contrast", ylim=(0, 1.02))
+    axes.legend(**_LEGEND, loc="lower right", markerscale=3)
+
+
+def _plain_log_labels(axes: Axes) -> None:
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_minor_formatter(NullFormatter())

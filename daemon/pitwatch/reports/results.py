@@ -1,6 +1,5 @@
 """A calibration or a spectrum as files."""
 
-import json
 from pathlib import Path
 
 from pitwatch.capture import mark_as_output
@@ -16,9 +15,9 @@ def save_calibration(calibration: Calibration, folder: Path) -> None:
     plots.save(plots.calibration_figure(calibration), folder / "calibration")
 
 
-def save_spectrum(spectrum: Spectrum, calibration: Calibration, folder: Path) -> None:
+def save_spectrum(spectrum: Spectrum, folder: Path) -> None:
     mark_as_output(folder)
-    (folder / "spectrum.json").write_text(json.dumps(spectrum.figures, indent=1))
+    (folder / "spectrum.json").write_text(spectrum.figures.model_dump_json(indent=1), encoding="utf-8")
     (folder / "spectrum.csv").write_bytes(tables.spectrum_csv(spectrum))
     (folder / "energies.csv").write_bytes(tables.energies_csv(spectrum))
-    plots.save(plots.spectrum_figure(spectrum, calibration), folder / "spectrum")
+    plots.save(plots.spectrum_figure(spectrum), folder / "spectrum")

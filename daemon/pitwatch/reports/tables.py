@@ -3,12 +3,15 @@
 import csv
 import io
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from pitwatch.physics.calibration import Calibration, Point
+from pitwatch.physics.calibration import Calibration
+from pitwatch.physics.figures import Rates
+from pitwatch.physics.response import Point
 from pitwatch.physics.spectrum import Spectrum
 from pitwatch.records import Table, as_text
 from pitwatch.reports.readings import pit_rows
+from pitwatch.reports.text import provenance
 from pitwatch.store.frames import Frame
 
 _PIT_COLUMNS = {
@@ -39,25 +42,50 @@ def circles_csv(pits: Table) -> bytes:
 
 
 def calibration_csv(calibration: Calibration) -> bytes:
-    columns = [name for name in Point.model_fields if name != "frame_hashes"]
-    return _csv(columns, ([getattr(point, name) for name in columns] for point in calibration.points))
+    columns = [name for name in Point.model_fields if name not in ("frame_hashes", "imaging")]
+    rows = ([*(getattr(point, name) for name in columns), calibration.name] for point in calibration.points)
+    return _csv([*columns, "calibration"], rows)
 
 
 def spectrum_csv(spectrum: Spectrum) -> bytes:
+    """An empty cell is no value, or no bound."""
     figures = spectrum.figures
-    edges, incident = figures["edges_mev"], figures["incident_edges_mev"] or figures["edges_mev"]
-    rates = [figures[key] for key in ("counts", "dn_de", "dn_de_low", "dn_de_high")]
-    per = "per_mev_cm2" if figures["area_unit"] == "cm²" else "per_mev_megapixel"
-    header = ["from_mev", "to_mev", "incident_from_mev", "incident_to_mev", "pits", per, f"low_{per}", f"high_{per}"]
-    return _csv(header, zip(edges, edges[1:], incident, incident[1:], *rates, strict=False))
+    edges, incident = figures.edges_mev, figures.incident_edges_mev or figures.edges_mev
+    per = "per_mev_cm2" if figures.area_unit == "cm²" else "per_mev_megapixel"
+
+    def rates(name: str, given: Rates | None) -> dict[str, Sequence[object]]:
+        return {name: given.dn_de, f"low_{name}": given.dn_de_low, f"high_{name}": given.dn_de_high} if given else {}
+
+    columns: dict[str, Sequence[object]] = {
+        "from_mev": edges[:-1],
+        "to_mev": edges[1:],
+        "incident_from_mev": incident[:-1],
+        "incident_to_mev": incident[1:],
+        "pits": figures.counts,
+        **rates(per, figures),
+        **rates(f"incident_{per}", figures.incident),
+        **rates("per_mev_sr_shot", figures.per_sr),
+        **{f"{cause}_error_{per}": errors for cause, errors in figures.dn_de_errors.items()},
+        **({f"detection_limit_{per}": figures.detection_limit_dn_de} if figures.detection_limit_dn_de else {}),
+        "efficiency": figures.efficiency,
+    }
+    source = figures.choices.model_dump(include={"distance_mm", "shots"}, exclude_none=True)
+    return _with_provenance(columns, {**provenance(figures), **source})
 
 
 def energies_csv(spectrum: Spectrum) -> bytes:
-    pits = spectrum.pits
-    numbers = (pits["radius"], pits["contrast"], spectrum.energies_mev, spectrum.errors_mev, spectrum.incident_mev)
-    columns = ([None if math.isnan(value) else round(value, 4) for value in column.tolist()] for column in numbers)
-    header = ["fate", "radius_px", "contrast", "energy_mev", "energy_error_mev", "incident_mev"]
-    return _csv(header, zip(spectrum.fates, *columns, strict=True))
+    pits, energies = spectrum.pits, spectrum.energies
+    numbers = {"radius_px": pits["radius"], "contrast": pits["contrast"]}
+    numbers |= {name: energies[name] for name in ("energy_mev", "energy_error_mev", "incident_mev")}
+    columns: dict[str, Sequence[object]] = {"fate": energies["fate"].tolist()}
+    for name, column in (numbers | {"core": pits["core"]}).items():
+        columns[name] = [None if math.isnan(value) else round(value, 4) for value in column.tolist()]
+    return _with_provenance(columns, provenance(spectrum.figures))
+
+
+def _with_provenance(columns: Mapping[str, Sequence[object]], made_with: Mapping[str, object]) -> bytes:
+    """Every row says what it was made with, so that the file stays one plain table."""
+    return _csv([*columns, *made_with], ((*row, *made_with.values()) for row in zip(*columns.values(), strict=True)))
 
 
 def _csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:

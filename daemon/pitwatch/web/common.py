@@ -11,6 +11,7 @@ from pitwatch.store import Database, chips, connect
 from pitwatch.web.backend import Backend
 
 Record = TypeVar("Record")
+_MEDIA_TYPES = {"csv": "text/csv", "json": "application/json", "png": "image/png", "pdf": "application/pdf"}
 
 
 async def _backend(request: Request) -> Backend:
@@ -49,5 +50,5 @@ Chip = Annotated[chips.Chip, Depends(_chip)]
 
 def attachment(content: bytes, name: str) -> Response:
     disposition = f"attachment; filename*=UTF-8''{quote(name.replace('/', '_'), safe='')}"
-    kind = "text/csv" if name.endswith(".csv") else "application/json"
+    kind = _MEDIA_TYPES[name.rpartition(".")[2]]
     return Response(content, media_type=kind, headers={"Content-Disposition": disposition})

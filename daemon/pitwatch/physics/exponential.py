@@ -1,0 +1,217 @@
+"""Temperature and cutoff: dN/dE ∝ exp(−E/T) before the absorber, between a lowest energy and a cutoff.
+
+The spectrum is folded through the response and fitted by Poisson likelihood over both branches at once. Each
+uncertainty of the response is a nuisance parameter with a Gaussian constraint, and intervals come from the profile.
+"""
+
+import itertools
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import least_squares
+from scipy.special import exprel, xlogy
+
+from pitwatch.physics.absorber import before_aluminium
+from pitwatch.physics.binning import Binning
+from pitwatch.physics.folding import Fold
+from pitwatch.physics.scope import Scope
+from pitwatch.records import Floats
+
+# The parameters. PITS is the logarithm of the number expected, and START the lowest energy as a share of the way from
+# the least possible to the cutoff. The three shares say where between its limits each misreading of look lies. The
+# rest are in SDs: the absorber's thickness, the spread of radii, and from SHIFTS on, each shift of the curve.
+PITS, TEMPERATURE, CUTOFF, START, STRAYS, SLOW_LOOK, DISGUISE, FAST_LOOK, ABSORBER, WIDENING, SHIFTS = range(11)
+_SHAPE = [TEMPERATURE, CUTOFF, START, ABSORBER]
+_TEMPERATURES_MEV = (0.02, 100.0)
+_WIDENING_SD = 0.15
+_STEP = 1e-7
+_ROUNDING = 0.006
+_STARTS = 5
+RIVAL_WITHIN = 6.0  # of the best −2 ln L, a second solution is not ruled out
+
+
+@dataclass(frozen=True)
+class Solution:
+    values: Floats
+    deviance: float  # with the constraints
+    jacobian: Floats
+
+    def covariance(self) -> Floats:
+        """Linearised. A parameter that the data leave free is held to its own range."""
+        ranges = np.ones(len(self.values))
+        ranges[[PITS, TEMPERATURE, CUTOFF, STRAYS]] = 10
+        ranges[ABSORBER:] = np.inf
+        return np.asarray(np.linalg.inv(self.jacobian.T @ self.jacobian + np.diag(ranges**-2)))
+
+
+class Exponential:
+    """The model for one chip."""
+
+    def __init__(self, fold: Fold, scope: Scope, binning: Binning, foil_um: float, foil_error_um: float) -> None:
+        self.fold = fold
+        edges, steps, response = binning.step_edges_mev, binning.steps_mev, scope.response
+        self._incident = before_aluminium(edges, foil_um)
+        self._incident_error = before_aluminium(edges, foil_um + foil_error_um) - self._incident
+        self._modes = scope.shifts_at(steps)
+        self._by_branch = np.array([fold.is_slow, ~fold.is_slow]) * fold.passing
+        radii = (fold.edges[1:] + fold.edges[:-1]) / 2
+        self._below_slowest = (radii < np.log(response.radius_at(response.min_mev)))[fold.bin_of_cell]
+        self._strays = 1 / (1 + fold.look_used[fold.bin_of_cell]) / len(radii)
+        self._turnover_mev = float(before_aluminium(response.turnover_mev, foil_um))
+        self.limited = scope.possible_mev[1] < response.energies_mev[-1]  # the user has bounded the cutoff
+        self.pits = max(float((fold.counts - fold.background).sum()), 1)
+        self.lower, self.upper = np.array([[-6.0], [6.0]]).repeat(SHIFTS + len(self._modes), 1)
+        least, most = float(self._incident[0]), float(self._incident[-1])
+        limits = {
+            PITS: (-5, math.log(fold.counts.sum() + 10) + 2),
+            TEMPERATURE: (math.log(_TEMPERATURES_MEV[0]), math.log(_TEMPERATURES_MEV[1])),
+            CUTOFF: (math.log(least + 0.02 * min(most - least, 1)), math.log(most)),
+            START: (0, 0.995),
+            STRAYS: (0, 3 + 0.1 * self.pits),
+            **dict.fromkeys((SLOW_LOOK, DISGUISE, FAST_LOOK), (0, 1)),
+        }
+        self.lower[list(limits)], self.upper[list(limits)] = np.array(list(limits.values())).T
+
+    def start_mev(self, values: Floats) -> float:
+        """The lowest energy, before the absorber."""
+        return float(self._incident[0] + values[START] * (math.exp(values[CUTOFF]) - self._incident[0]))
+
+    def shift(self, values: Floats) -> Floats:
+        """Of the log radius, in each step of energy."""
+        return np.asarray(values[SHIFTS:] @ self._modes)
+
+    def moved(self, values: Floats, parameter: int, value: float) -> Floats:
+        """With one parameter changed, and the lowest energy where it was."""
+        moved = values.copy()
+        moved[parameter] = value
+        moved[START] = (self.start_mev(values) - self._incident[0]) / (math.exp(moved[CUTOFF]) - self._incident[0])
+        return moved
+
+    def pits_at_cutoff(self, values: Floats) -> float:
+        """How many are expected so near the cutoff that the error of the radius could carry them across it."""
+        step = int(np.clip(np.searchsorted(self._incident, math.exp(values[CUTOFF])) - 2, 0, len(self._incident) - 2))
+        in_step = (
+            self.protons(values)[step]
+            * self.fold.to_cells(self._kernel(values)[0][:, [step]])[: len(self.fold.exposure)].sum()
+        )
+        return float(in_step)
+
+    def protons(self, values: Floats) -> Floats:
+        """Per megapixel, in each step of energy."""
+        shape = self._shapes(values[None])[0]
+        by_branch = self.fold.to_cells(self._kernel(values)[0] @ (self._by_branch * shape).T)
+        return np.asarray(shape * math.exp(values[PITS]) / ((by_branch * self._shares(values)).sum() + 1e-300))
+
+    def signal(self, values: Floats) -> tuple[Floats, Floats]:
+        """The pits expected in each cell, and their derivatives by every parameter."""
+        fold, nudged = self.fold, np.tile(values, (1 + len(_SHAPE), 1))
+        nudged[np.arange(1, len(nudged)), _SHAPE] -= _STEP
+        shapes = self._shapes(nudged)
+        shape = shapes[0]
+        kernel, distances = self._kernel(values)
+        bell = np.exp(-0.5 * distances**2) / math.sqrt(math.tau)
+        spread = fold.spread * math.exp(_WIDENING_SD * values[WIDENING])
+        shares = self._shares(values)
+
+        def folded(by_step: Floats, spectra: Floats) -> Floats:
+            """Cells, by branch, by spectrum."""
+            columns = (self._by_branch[:, None] * spectra).reshape(-1, len(shape)).T
+            return fold.to_cells(by_step @ columns).reshape(len(shares), 2, -1)
+
+        by_shape = folded(kernel, np.r_[[shape], (shape - shapes[1:]) / _STEP])
+        by_shift = folded(-np.diff(bell, axis=0), self._modes * shape / spread)
+        by_widening = folded(-np.diff(bell * distances, axis=0), _WIDENING_SD * shape[None])
+        raw, *of_shape = np.einsum("cbs,cb->sc", by_shape, shares)
+        changes = np.zeros((len(raw), len(values)))
+        changes[:, _SHAPE] = np.transpose(of_shape)
+        changes[:, WIDENING:] = np.einsum("cbs,cb->cs", np.concatenate([by_widening, by_shift], axis=2), shares)
+        of_slow_look = by_shape[:, 0, 0] * np.diff(fold.slow_shares, axis=0)[0]
+        changes[:, SLOW_LOOK], changes[:, DISGUISE] = (of_slow_look * (self._below_slowest == b) for b in (False, True))
+        changes[:, FAST_LOOK] = by_shape[:, 1, 0] * np.diff(fold.fast_shares, axis=0)[0]
+
+        total = raw.sum() + 1e-12
+        protons = raw * math.exp(values[PITS]) / total
+        changes = (changes * math.exp(values[PITS]) - np.outer(protons, changes.sum(0))) / total
+        changes[:, PITS], changes[:, STRAYS] = protons, self._strays
+        return protons + values[STRAYS] * self._strays, changes
+
+    def fit(self, start: Floats, fixed: Mapping[int, float]) -> Solution:
+        """The nearest minimum, with some parameters held."""
+        values = np.clip(start, self.lower + 1e-4, self.upper - 1e-4)
+        values[list(fixed)] = list(fixed.values())
+        free = np.array([parameter not in fixed for parameter in range(len(values))])
+        constraints = np.eye(len(values))[ABSORBER:]
+        jacobians: dict[bytes, Floats] = {}
+
+        def residuals(trial: Floats) -> Floats:
+            values[free] = trial
+            signal, changes = self.signal(values)
+            misfits, slopes = self.fold.residuals(signal)
+            jacobians[trial.tobytes()] = np.r_[changes * slopes[:, None], constraints]
+            return np.asarray(np.r_[misfits, values[ABSORBER:]])
+
+        scales = np.ones(len(values))
+        scales[[PITS, TEMPERATURE, CUTOFF, START, STRAYS]] = 0.1, 0.2, 0.05, 0.05, 3
+        found = least_squares(
+            residuals,
+            values[free],
+            lambda trial: jacobians[trial.tobytes()][:, free],
+            bounds=(self.lower[free], self.upper[free]),
+            x_scale=scales[free],
+            ftol=1e-4,
+            max_nfev=40,
+        )
+        values[free] = found.x
+        return Solution(values, 2 * found.cost, jacobians[found.x.tobytes()])
+
+    def solutions(self) -> list[Solution]:
+        """The minima reached from the best places of a coarse grid, the best first."""
+        return sorted((self.fit(start, {}) for start in self._starts()), key=lambda solution: solution.deviance)
+
+    def _starts(self) -> list[Floats]:
+        """The best of the grid for each range of cutoffs, with and without slow protons."""
+        cutoffs = np.linspace(max(self.lower[CUTOFF], self.upper[CUTOFF] - 5), self.upper[CUTOFF], 48)
+        grid = list(itertools.product(np.linspace(-2.3, 1.6, 9), cutoffs, (0.001, 0.05, 0.12, 0.22, 0.35, 0.6, 0.9)))
+        trials = np.zeros((len(grid), len(self.lower)))
+        trials[:, [TEMPERATURE, CUTOFF, START]] = grid
+        trials[:, [PITS, STRAYS, SLOW_LOOK, DISGUISE, FAST_LOOK]] = math.log(self.pits), 0.5, 0.3, 0.1, 0.7
+        # The grid is coarse and the curve not yet adjusted, so the radii are taken to spread more than they do.
+        kernel = self.fold.to_cells(self.fold.kernel(0, 1.6 * self.fold.spread)[0]) * (
+            self._shares(trials[0]) @ self._by_branch
+        )
+        raw = self._shapes(trials) @ kernel.T
+        signals = self.pits * (0.99 * raw / (raw.sum(1, keepdims=True) + 1e-12) + 0.01 * self._strays)
+        expected = signals + self.fold.background
+        costs = (expected - xlogy(self.fold.counts, expected)) @ self.fold.trust
+        has_slow = np.array([self.start_mev(trial) < self._turnover_mev / 2 for trial in trials])
+        families = 2 * np.floor(trials[:, CUTOFF] / 0.5) + has_slow
+        order = np.argsort(costs)
+        best_of_family = np.sort(np.unique(families[order], return_index=True)[1])
+        return list(trials[order[best_of_family[:_STARTS]]])
+
+    def _shapes(self, values: Floats) -> Floats:
+        """One row for each row of parameters: the share of the protons in each step."""
+        edges = self._incident + values[:, [ABSORBER]] * self._incident_error
+        temperature, cutoff = np.exp(values[:, [TEMPERATURE]]), np.exp(values[:, [CUTOFF]])
+        start = self._incident[0] + values[:, [START]] * (cutoff - self._incident[0])
+        # Both ends are rounded, by less than the resolution, so that the likelihood has no kink at each step.
+        rounding = _ROUNDING * cutoff
+        edges = cutoff - rounding * np.logaddexp(0, (cutoff - edges) / rounding)
+        rounding = _ROUNDING * (start - self._incident[0]) + 1e-6
+        edges = rounding * np.logaddexp(0, (edges - start) / rounding)
+        widths = np.diff(edges)
+        protons = np.exp(-edges[:, :-1] / temperature) * widths * exprel(-widths / temperature)
+        return np.asarray(protons / (protons.sum(1, keepdims=True) + 1e-300))
+
+    def _kernel(self, values: Floats) -> tuple[Floats, Floats]:
+        return self.fold.kernel(self.shift(values), self.fold.spread * math.exp(_WIDENING_SD * values[WIDENING]))
+
+    def _shares(self, values: Floats) -> Floats:
+        """The share of its bin's slow and fast protons that each cell takes."""
+        (slow_least, slow_most), (fast_least, fast_most) = self.fold.slow_shares, self.fold.fast_shares
+        slow = slow_least + np.where(self._below_slowest, values[DISGUISE], values[SLOW_LOOK]) * (
+            slow_most - slow_least
+        )
+        return np.asarray(np.c_[slow, fast_least + values[FAST_LOOK] * (fast_most - fast_least)])
