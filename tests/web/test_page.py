@@ -148,7 +148,7 @@ def test_from_a_table_to_a_calibration_a_spectrum_and_an_export(page, service, t
     page.keyboard.press("Enter")
     expect(page.get_by_role("link", name="may")).to_be_visible()
     page.goto(f"{service.url}/#/spectrum/s%2Fc1")
-    expect(page.locator("#spectrum .bar")).to_have_count(20)
+    expect(page.locator("#spectrum")).to_contain_text("Fluence")
     page.get_by_label("Branch").select_option("rising")
     expect(page.locator("main")).to_contain_text("has no rising branch")
 

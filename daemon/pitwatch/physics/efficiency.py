@@ -24,7 +24,9 @@ class Efficiency(Frozen):
     radii_px: list[float]
     contrasts: list[list[float]]  # as measured, for each radius, from pale to dark
     found: list[list[float]]  # the share found of such pits when they stand alone
-    lost_to_neighbour: tuple[Ratios, Ratios]  # among black and among white pits: the chance that one touching pit hides it
+    lost_to_neighbour: tuple[
+        Ratios, Ratios
+    ]  # among black and among white pits: the chance that one touching pit hides it
     lost_to_cover: tuple[float, float]  # a further loss, as exp(-this * cover²), where pits cover much of the frame
 
     @model_validator(mode="after")
@@ -46,7 +48,9 @@ class Efficiency(Frozen):
         how many pits each stands for before crowding.
         """
         white = float(pits["white"].mean()) if len(pits) else 0
-        to_neighbour, to_cover = (np.dot([1 - white, white], loss) for loss in (self.lost_to_neighbour, self.lost_to_cover))
+        to_neighbour, to_cover = (
+            np.dot([1 - white, white], loss) for loss in (self.lost_to_neighbour, self.lost_to_cover)
+        )
         ratios = RADII_PX / RADII_PX[:, None]
         chance = np.interp(np.log(ratios), np.log(SIZE_RATIOS), to_neighbour)
         cross_section = chance * np.pi * (RADII_PX + RADII_PX[:, None]) ** 2
@@ -74,5 +78,9 @@ def node_weights(values: ArrayLike, nodes: ArrayLike) -> Floats:
 
 
 PERFECT = Efficiency(
-    radii_px=[1], contrasts=[[1]], found=[[1]], lost_to_neighbour=((0, 0, 0, 0, 0), (0, 0, 0, 0, 0)), lost_to_cover=(0, 0)
+    radii_px=[1],
+    contrasts=[[1]],
+    found=[[1]],
+    lost_to_neighbour=((0, 0, 0, 0, 0), (0, 0, 0, 0, 0)),
+    lost_to_cover=(0, 0),
 )

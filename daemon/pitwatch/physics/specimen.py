@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pydantic import Field
 
 from pitwatch.physics.frozen import Frozen
-from pitwatch.physics.proton_radius import Imaging, ProtonRadius, Polarities
+from pitwatch.physics.proton_radius import Imaging, Polarities, ProtonRadius
 from pitwatch.physics.radii import FOCUS_STEP
 from pitwatch.physics.views import View
 from pitwatch.records import Role

@@ -76,7 +76,9 @@ def _dense() -> Iterator[Population]:
 
 def _alone(frames: list[_Laid]) -> tuple[Floats, Floats]:
     """At each of the table's radii, the mean contrast of the lone pits found, and their share."""
-    radii, contrasts = np.concatenate([np.c_[each.radii_px, each.contrasts][~each.touching.any(1)] for each in frames]).T
+    radii, contrasts = np.concatenate(
+        [np.c_[each.radii_px, each.contrasts][~each.touching.any(1)] for each in frames]
+    ).T
     near, found = node_weights(radii, _RADII_PX), ~np.isnan(contrasts)
     seen = near[found].sum(0)
     return contrasts[found] @ near[found] / np.maximum(seen, 1e-9), seen / np.maximum(near.sum(0), 1e-9)
@@ -90,7 +92,11 @@ def _crowding(frames: list[_Laid]) -> Floats:
     rows = []
     for each in frames:
         crowding = np.c_[each.touching, np.full(len(each.radii_px), each.cover**2)]
-        rows.append(np.c_[np.kron([1 - each.white_share, each.white_share], crowding), node_weights(each.radii_px, _RADII_PX[:5])])
+        rows.append(
+            np.c_[
+                np.kron([1 - each.white_share, each.white_share], crowding), node_weights(each.radii_px, _RADII_PX[:5])
+            ]
+        )
     causes, found = np.concatenate(rows), np.concatenate([each.found for each in frames])
 
     def cost(losses: Floats) -> tuple[float, Floats]:
@@ -119,7 +125,9 @@ def _tried(model: Model, population: Population, seed: int) -> _Laid:
     touching = np.zeros((counts.sum(), len(SIZE_RATIOS)))
     np.add.at(touching, own, node_weights(pits["radius"][other] / pits["radius"][counts][own], SIZE_RATIOS))
     white_share = float(found["white"].mean()) if len(found) else 0
-    return _Laid(pits["radius"][counts], _contrasts_found(photo, found)[counts], touching, population.cover, white_share)
+    return _Laid(
+        pits["radius"][counts], _contrasts_found(photo, found)[counts], touching, population.cover, white_share
+    )
 
 
 def _contrasts_found(photo: Photo, found: Table) -> Floats:

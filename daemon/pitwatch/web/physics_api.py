@@ -1,9 +1,9 @@
 """Calibrations and spectra."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Body, Depends, HTTPException, Query, Request, Response
-from pydantic import ConfigDict, PositiveFloat
+from fastapi import APIRouter, Body, Depends, Query, Response
+from pydantic import ConfigDict
 
 from pitwatch.chips import calibrations, corrections
 from pitwatch.physics.calibration import Calibration
@@ -11,7 +11,6 @@ from pitwatch.physics.choices import Choices
 from pitwatch.physics.figures import Figures
 from pitwatch.physics.looks import contrast_band
 from pitwatch.physics.proton_radius import Polarities
-from pitwatch.physics.specimen import ChipDetails
 from pitwatch.physics.spectrum import Spectrum
 from pitwatch.reports import tables
 from pitwatch.reports.apart import plot_apart
@@ -46,7 +45,9 @@ def list_calibrations(db: Db) -> CalibrationNames:
 
 
 @router.post("/calibrations/retire")
-def retire(db: Db, name: Annotated[str, Body()], retired: Annotated[bool, Body()] = True, browser: Browser = None) -> Changed:
+def retire(
+    db: Db, name: Annotated[str, Body()], retired: Annotated[bool, Body()] = True, browser: Browser = None
+) -> Changed:
     """A retired calibration is no longer offered, but keeps its name and still gives spectra."""
     calibrations.stored(db, name)
     return Changed.by(corrections.retire_calibration(db, name, retired, browser))

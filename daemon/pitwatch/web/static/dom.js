@@ -26,7 +26,7 @@ export function slot(tag, attributes, draw) {
     shown = key;
     const focused = element.contains(document.activeElement) ? identity(document.activeElement) : null;
     element.replaceChildren(...present(data == null ? [] : draw(data, element)));
-    const controls = focused ? [...element.querySelectorAll("a, button, select")] : [];
+    const controls = focused ? [...element.querySelectorAll("a, button, select, [tabindex]")] : [];
     controls.find((control) => identity(control) === focused)?.focus({ preventScroll: true });
   };
   return element;

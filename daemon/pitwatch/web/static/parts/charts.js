@@ -10,18 +10,21 @@ function ticks(low, high, most, least = 0) {
   return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => +((first + i) * step).toPrecision(6));
 }
 
+const brief = (value) => (Math.abs(value) >= 1e4 ? value.toExponential().replace("+", "") : value);
+
 const label = (x, y, anchor, text) => svg("text", { x, y, "text-anchor": anchor }, text);
 
-export function plot({ width, height, top = 22, xs, ys, xTitle, yTitle, description, leastStep = 0 }) {
+/** With `yPowers`, `ys` are logarithms, and it writes the label of each whole one. */
+export function plot({ width, height, top = 22, xs, ys, xTitle, yTitle, description, leastStep = 0, yPowers }) {
   const [left, right, bottom] = [46, width - 12, height - 38];
   const x = (value) => left + ((right - left) * (value - xs[0])) / (xs[1] - xs[0]);
   const y = (value) => bottom - ((bottom - top) * (value - ys[0])) / (ys[1] - ys[0]);
   const chart = svg(
     "svg",
     { class: "chart", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": description },
-    ticks(...ys, height / 45, leastStep).map((value) => [
+    ticks(...ys, height / 45, yPowers ? 1 : leastStep).map((value) => [
       svg("line", { class: "grid", x1: left, x2: right, y1: y(value), y2: y(value) }),
-      label(left - 6, y(value) + 4, "end", Math.abs(value) >= 1e4 ? value.toExponential().replace("+", "") : value),
+      label(left - 6, y(value) + 4, "end", (yPowers ?? brief)(value)),
     ]),
     ticks(...xs, width / 60, leastStep).map((value) => [
       svg("line", { class: "axis", x1: x(value), x2: x(value), y1: bottom, y2: bottom + 4 }),
