@@ -97,3 +97,12 @@ def test_a_calibration_is_frozen_and_travels_as_a_file(folder):
 def test_an_export_never_writes_among_the_frames(folder):
     refused = pitwatch("export", "--out", folder / "frames", "series1/chip01", "--state", folder / "results")
     assert (refused.returncode, (folder / "frames/series1/chip01/pits.csv").exists()) == (2, False)
+
+
+def test_the_python_example_saves_a_figure_of_the_commands_spectrum(folder):
+    page = TUTORIAL.with_name("python.md").read_text(encoding="utf-8")
+    script = "".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)) + "print(spectrum.figures.model_dump_json())"
+    output = subprocess.check_output([sys.executable, "-X", "utf8", "-c", script], cwd=folder, env=environment())
+    printed = run(folder, "spectrum", "shots/shot1", "--calibration", "january", "--blank", "shots/blank1", "--json")
+    assert json.loads(output.splitlines()[-1]) == json.loads(printed)
+    assert (folder / "shot1.pdf").read_bytes().startswith(b"%PDF")

@@ -9,8 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl.styles import Font
 
+from pitwatch.chips.importing import import_table
 from pitwatch.chips.table import TableError, read_table
 from pitwatch.chips.template import template_xlsx
+from tests.running import pitwatch
 
 
 def read(content):
@@ -131,3 +133,16 @@ def test_the_template_reads_back_as_the_details_that_it_was_given(chip, energy, 
     assert not passed_over
     assert {name: value for name, value in chips[chip].items() if value or name == "note"} == pytest.approx(details)
     assert "f" not in {cell.data_type for cell in openpyxl.load_workbook(io.BytesIO(content)).active[2]}
+
+
+def test_the_template_from_the_command_or_the_page_imports_as_no_change(lab, service, tmp_path):
+    lab.burst("s/a/burst1")
+    lab.describe("s/a", energy_mev=1.5, note="=cracked", um_per_px=0.3)
+    import_table(lab.db, b"chip,role\nlater/b,shot")
+    file = tmp_path / "chips.xlsx"
+    assert pitwatch("chips", "template", file, "--state", lab.state).returncode == 0
+    assert [*read(file.read_bytes())[0]] == ["later/b", "s/a"]
+    assert import_table(lab.db, file.read_bytes()).edit is None
+    assert "exists" in pitwatch("chips", "template", file, "--state", lab.state).stderr
+    service.start()
+    assert read(service.http.get("/api/chips/template.xlsx").content)[0].keys() == {"later/b", "s/a"}

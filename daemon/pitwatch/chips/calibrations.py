@@ -1,6 +1,7 @@
 """Making, keeping and applying calibrations."""
 
 from collections.abc import Collection
+from pathlib import Path
 
 from pydantic import ValidationError
 
@@ -50,14 +51,19 @@ def draft(
     return calibrate(members[0].series, specimens, summaries.settings.histogram, polarity, kept)
 
 
-def freeze(db: Database, calibration: Calibration, name: str) -> Calibration:
-    """A name always means the same calibration."""
+def with_name(calibration: Calibration, name: str) -> Calibration:
+    """A draft made ready for use, unless it carries a refusal."""
     if calibration.refusal or not calibration.response:
         left_out = "".join(f"\n  {chip} is left out: {why}." for chip, why in calibration.left_out_chips.items())
         raise PhysicsError(f"{calibration.refusal or 'The calibration has no curve.'}{left_out}")
     if not name.strip():
         raise PhysicsError("A calibration needs a name.")
-    named = calibration.model_copy(update={"name": name.strip()})
+    return calibration.model_copy(update={"name": name.strip()})
+
+
+def freeze(db: Database, calibration: Calibration, name: str) -> Calibration:
+    """A name always means the same calibration."""
+    named = with_name(calibration, name)
     with transaction(db):
         if (existing := calibrations.get(db, named.name)) is None:
             calibrations.add(db, named.name, named.model_dump_json())
@@ -71,6 +77,13 @@ def stored(db: Database, name: str) -> Calibration:
     if (text := calibrations.get(db, name)) is None:
         raise _unknown("calibration", name, calibrations.names(db))
     return Calibration.model_validate_json(text)
+
+
+def stored_or_in_file(db: Database, name: str) -> Calibration:
+    """The one in a .json file of that name if there is one, and otherwise the frozen one."""
+    if name.endswith(".json") and Path(name).is_file():
+        return from_file(Path(name).read_bytes())
+    return stored(db, name)
 
 
 def from_file(content: bytes) -> Calibration:

@@ -6,9 +6,17 @@ from typing import Any
 
 from pitwatch.chips.headings import NUMBERS, TEXTS
 from pitwatch.records import Role
+from pitwatch.store import Database, chips
 
 _COLUMNS = ["chip", "role", *NUMBERS, *(name for name in TEXTS if name not in ("chip", "series", "role"))]
 _EMPTY_ROWS = 200
+
+
+def template_of(db: Database) -> bytes:
+    """The workbook for the chips that are photographed or awaited."""
+    known = sorted([*chips.newest_first(db), *chips.awaited(db)], key=lambda chip: chip.name)
+    # The scale is left empty, which keeps each burst's own.
+    return template_xlsx({chip.name: {**chip.details, "um_per_px": None} for chip in known})
 
 
 def template_xlsx(details_by_chip: Mapping[str, Mapping[str, Any]]) -> bytes:

@@ -45,6 +45,30 @@ def import_table(
 
 
 @app.command()
+def template(
+    table: Annotated[Path, typer.Argument(dir_okay=False, help="The xlsx file to make.")] = Path("chips.xlsx"),
+    config: Config = None,
+    state: State = None,
+) -> None:
+    """Make a table to fill in and import, with the chips and details that there are."""
+    if table.suffix.lower() != ".xlsx":
+        fail("The template is a workbook, so its name must end in .xlsx.")
+    with command_session():
+        from pitwatch.chips.template import template_of, template_xlsx
+        from pitwatch.settings import load_settings
+        from pitwatch.store import open_existing
+        from pitwatch.store.database import FILE_NAME
+
+        folder, content = load_settings(config, state=state).state.dir, template_xlsx({})
+        if (folder / FILE_NAME).is_file():
+            with closing(open_existing(folder)) as db:
+                content = template_of(db)
+        with table.open("xb") as file:  # never over a table that someone has filled in
+            file.write(content)
+    typer.echo(f"Fill in {table}, and then run: pitwatch chips import {table}")
+
+
+@app.command()
 def exclude(
     chip: str,
     reason: Annotated[str, typer.Argument(help='Kept with each calibration. "" includes the chip again.')],

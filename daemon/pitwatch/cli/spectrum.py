@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -61,10 +60,7 @@ def spectrum(
         option = "".join(f"--{name}: " for name in mistake["loc"])
         fail(f"{option}{mistake['msg'].removeprefix('Value error, ')}.".replace("_", "-"))
     with stored_results(config, state) as (db, summaries):
-        if calibration.endswith(".json") and Path(calibration).is_file():
-            curve = calibrations.from_file(Path(calibration).read_bytes())
-        else:
-            curve = calibrations.stored(db, calibration)
+        curve = calibrations.stored_or_in_file(db, calibration)
         result = calibrations.apply(db, summaries, chip, curve, choices, blank)
         if out:
             from pitwatch.reports.results import save_spectrum

@@ -17,7 +17,8 @@ from pitwatch.physics.looks import contrast_band
 from pitwatch.physics.spectrum import Spectrum
 from pitwatch.reports.text import calibration_title, headline_lines, provenance_sentence, radius_sentence
 
-matplotlib.rcParams.update(
+# For these figures alone: a notebook's own plots keep their style.
+_styled = matplotlib.rc_context(
     {
         "text.parse_math": False,
         "axes.spines.top": False,
@@ -38,6 +39,7 @@ _FATE_GROUPS = {
 }
 
 
+@_styled
 def file_of(figure: Figure, kind: str) -> bytes:
     """`png` or `pdf`."""
     figure.savefig(content := io.BytesIO(), format=kind, dpi=140 if kind == "png" else 300)
@@ -55,6 +57,7 @@ def save(figure: Figure, stem: Path) -> bytes:
     return picture
 
 
+@_styled
 def histogram_figure(chip: dict[str, Any]) -> Figure:
     figure = Figure((7.5, 4.4), layout="constrained")
     axes = figure.subplots()
@@ -70,6 +73,7 @@ def histogram_figure(chip: dict[str, Any]) -> Figure:
     return figure
 
 
+@_styled
 def calibration_figure(calibration: Calibration) -> Figure:
     """Radius against energy, the chips' residuals, and the look of their pits."""
     figure = Figure((7.5, 8), layout="constrained")
@@ -107,6 +111,7 @@ def calibration_figure(calibration: Calibration) -> Figure:
     return figure
 
 
+@_styled
 def spectrum_figure(spectrum: Spectrum) -> Figure:
     """dN/dE at the chip and, if they differ, before the absorber; the radii, as measured and fitted; and each pit."""
     figures = spectrum.figures

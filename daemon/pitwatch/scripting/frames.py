@@ -13,10 +13,9 @@ from pitwatch.decoding import UnreadableError, decode, read_bytes
 from pitwatch.decoding.levels import to_8_bit, to_grey
 from pitwatch.decoding.limits import check_size
 from pitwatch.records import Image, Reading, Table, usable
+from pitwatch.scripting.paths import AnyPath, as_path
 from pitwatch.settings import load_settings
 from pitwatch.vision import load_model, read_frame
-
-AnyPath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -48,15 +47,13 @@ def measure(
     networks = load_model(settings.model.dir)
     readings = []
     try:
-        for frame in decode(read_bytes(Path(image))) if isinstance(image, str | os.PathLike) else _frames_of(image):
+        for frame in (
+            decode(read_bytes(Path(image).expanduser())) if isinstance(image, str | os.PathLike) else _frames_of(image)
+        ):
             readings.append(read_frame(frame, networks, settings.pits.radii))
     except UnreadableError as error:
         readings.append(Reading.unreadable(str(error)))
     return [Frame.of(reading, page) for page, reading in enumerate(readings)]
-
-
-def as_path(path: AnyPath | None) -> Path | None:
-    return None if path is None else Path(path).expanduser()
 
 
 def _frames_of(array: NDArray[Any]) -> Iterator[Image]:

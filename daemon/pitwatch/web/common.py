@@ -11,7 +11,13 @@ from pitwatch.store import Database, chips, connect
 from pitwatch.web.backend import Backend
 
 Record = TypeVar("Record")
-_MEDIA_TYPES = {"csv": "text/csv", "json": "application/json", "png": "image/png", "pdf": "application/pdf"}
+_MEDIA_TYPES = {
+    "csv": "text/csv",
+    "json": "application/json",
+    "png": "image/png",
+    "pdf": "application/pdf",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
 
 
 async def _backend(request: Request) -> Backend:

@@ -2,16 +2,16 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, HTTPException, Request
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from pydantic import PositiveFloat
 
-from pitwatch.chips import details, importing
+from pitwatch.chips import details, importing, template
 from pitwatch.chips.details import Difference
 from pitwatch.chips.importing import Choice
 from pitwatch.chips.table import MOST_BYTES
 from pitwatch.physics.specimen import ChipDetails
 from pitwatch.store import chips, transaction
-from pitwatch.web.common import Browser, Chip, Db
+from pitwatch.web.common import Browser, Chip, Db, attachment
 from pitwatch.web.models import Changed, Model
 
 router = APIRouter(prefix="/api")
@@ -57,3 +57,9 @@ def set_details(db: Db, chip: Chip, change: DetailsChange, browser: Browser = No
 def import_table(db: Db, content: Upload, choice: Choice | None = None, browser: Browser = None) -> TableImported:
     """The body is the file itself."""
     return TableImported.model_validate(importing.import_table(db, content, choice, browser))
+
+
+@router.get("/chips/template.xlsx")
+def table_template(db: Db) -> Response:
+    """A table to fill in and import, with the chips and details that there are."""
+    return attachment(template.template_of(db), "chips.xlsx")

@@ -158,7 +158,10 @@ export function physicsView(argument) {
   );
   const points = slot("section", { class: "card points" }, drawPoints);
   const lists = slot("section", { class: "card" }, drawLists);
-  const importTable = uploadButton("Import chip table", ".csv,.tsv,.txt,.xlsx", "/api/chips/import");
+  const importTable = [
+    ...uploadButton("Import chip table", ".csv,.tsv,.txt,.xlsx", "/api/chips/import"),
+    h("a", { href: "/api/chips/template.xlsx", download: true }, "Template"),
+  ];
 
   function loadCalibration() {
     const choices = chosen();
