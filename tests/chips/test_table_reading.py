@@ -135,7 +135,7 @@ def test_the_template_reads_back_as_the_details_that_it_was_given(chip, energy, 
     assert "f" not in {cell.data_type for cell in openpyxl.load_workbook(io.BytesIO(content)).active[2]}
 
 
-def test_the_template_from_the_command_or_the_page_imports_as_no_change(lab, service, tmp_path):
+def test_the_template_of_a_lab_imports_as_no_change(lab, tmp_path):
     lab.burst("s/a/burst1")
     lab.describe("s/a", energy_mev=1.5, note="=cracked", um_per_px=0.3)
     import_table(lab.db, b"chip,role\nlater/b,shot")
@@ -144,5 +144,8 @@ def test_the_template_from_the_command_or_the_page_imports_as_no_change(lab, ser
     assert [*read(file.read_bytes())[0]] == ["later/b", "s/a"]
     assert import_table(lab.db, file.read_bytes()).edit is None
     assert "exists" in pitwatch("chips", "template", file, "--state", lab.state).stderr
-    service.start()
-    assert read(service.http.get("/api/chips/template.xlsx").content)[0].keys() == {"later/b", "s/a"}
+
+
+def test_the_page_offers_the_template(service):
+    service.start().http.post("/api/chips/import", content=b"chip,role\nlater/b,shot").raise_for_status()
+    assert read(service.http.get("/api/chips/template.xlsx").content)[0]["later/b"]["role"] == "shot"

@@ -34,6 +34,8 @@ class Branch(Frozen):
 
 
 class Calibration(Frozen):
+    """The pits' radius and look against proton energy, for one etch and one microscope."""
+
     format: Literal[2] = 2
     name: str = ""
     series: str
