@@ -65,8 +65,11 @@ class Service:
 
     def start(self, *arguments, **settings):
         self.launch(*arguments, **settings)
-        eventually(lambda: '"watching"' in self.log or self.process.poll() is not None)
+        eventually(lambda: '"page": ' in self.log or self.process.poll() is not None)
         assert self.process.poll() is None, self.log
+        return self.connect()
+
+    def connect(self):
         self.url = re.search(r'"page": "(.*?)/"', self.log)[1]
         self.http = httpx.Client(base_url=self.url, trust_env=False, timeout=60)
         return self

@@ -29,6 +29,15 @@ def test_the_usual_engraving_is_not_blamed():
     assert "90 on the engraved mark" in alerts({"mark": 90, "dark": 8})["low_yield"]
 
 
+def test_unexplained_frames_give_their_own_remedy_though_most_are_blurred():
+    message = alerts({"blurred": 133, "unexplained": 7}, unexplained_reason="Use a stronger objective.")["low_yield"]
+    assert message == "Chip s/c, burst 2: 0 good of 140; 7 unexplained. Use a stronger objective."
+
+
+def test_a_later_burst_that_succeeds_makes_up_for_a_low_one():
+    assert alerts({"blurred": 140}, made_up_for=True) == {}
+
+
 def test_repeating_is_no_remedy_for_crowding():
     assert "repeating will not help" in alerts({"crowded": 100})["low_yield"]
 

@@ -30,6 +30,7 @@ log = structlog.get_logger()
 class Destination:
     fingerprint: str
     label: str  # safe to show
+    url: str = field(repr=False)
     service: "apprise.Apprise" = field(repr=False)
     unstored: "queue.SimpleQueue[tuple[str, str]]" = field(default_factory=queue.SimpleQueue)
 
@@ -52,7 +53,9 @@ def destinations_of(settings: AlertSettings) -> list[Destination]:
         if not service.add(url):
             raise SettingsError(f"alerts.urls: number {position} is not a URL that Apprise understands")
         fingerprint = hash_of(url.encode())[:8]
-        found[fingerprint] = Destination(fingerprint, f"{next(iter(service)).service_name} (URL {position})", service)
+        found[fingerprint] = Destination(
+            fingerprint, f"{next(iter(service)).service_name} (URL {position})", url, service
+        )
     return list(found.values())
 
 

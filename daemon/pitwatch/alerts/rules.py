@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -56,6 +57,8 @@ class BurstFacts:
     usual_length: int | None = None
     overwritten: int = 0
     already_low: bool = False  # it ended low before late frames reopened it
+    made_up_for: bool = False  # a later burst of the chip has succeeded
+    unexplained_reason: str = ""  # the cause and remedy, as the burst's unexplained frames give them
     radii_px: Floats = field(default_factory=lambda: np.zeros(0))
     rest_of_chip_radii_px: Floats = field(default_factory=lambda: np.zeros(0))
     kept_apart: str | None = None  # why its frames are not in its chip's figures
@@ -87,12 +90,18 @@ def burst_alerts(facts: BurstFacts, settings: BurstSettings) -> dict[Kind, str]:
     return {kind: f"Chip {facts.chip}, {burst}: {message}." for kind, message in found.items()}
 
 
+def usable_frames(frames: Mapping[Verdict, int], role: Role) -> int:
+    """On a shot or a blank, a sharp frame with few pits is a measurement too."""
+    empty = 0 if role is Role.CALIBRATION else frames.get(Verdict.EMPTY, 0)
+    return frames.get(Verdict.GOOD, 0) + empty
+
+
 def _yield_alerts(facts: BurstFacts, settings: BurstSettings) -> dict[Kind, str]:
     total = facts.frames.total()
-    if total < settings.min_frames:
+    if total < settings.min_frames or facts.made_up_for:
         return {}
     sparse = facts.role is not Role.CALIBRATION
-    usable = facts.frames[Verdict.GOOD] + sparse * facts.frames[Verdict.EMPTY]
+    usable = usable_frames(facts.frames, facts.role)
     short = facts.ended and total < (facts.usual_length or 0) / 2
     stopped = f"the scan stopped after {total} frames, where {facts.usual_length} are usual"
     if usable >= settings.min_good_frames:
@@ -100,6 +109,9 @@ def _yield_alerts(facts: BurstFacts, settings: BurstSettings) -> dict[Kind, str]
 
     tally = f"{usable} {'usable' if sparse else 'good'} of {total}"
     cause = _main_cause(facts.frames, sparse)
+    # Most frames of any burst are blurred, so the sharp ones say what is wrong.
+    if (unexplained := facts.frames[Verdict.UNEXPLAINED]) > facts.frames[Verdict.GOOD]:
+        cause = f"; {unexplained} unexplained. {facts.unexplained_reason}".rstrip(". ")
     if facts.ended or facts.already_low:
         return {Kind.LOW_YIELD: tally + cause + (f". Also, {stopped}" if short else "")}
     tries = total - min(facts.frames[Verdict.MARK], 2 * _USUAL_ENGRAVED_FRAMES)

@@ -1,8 +1,10 @@
 """The capture folder as it is now. A file is named by its path below the folder, as bytes, with `/`."""
 
+import math
 import os
 import re
 import stat
+import time
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -77,16 +79,16 @@ class CaptureFolder:
             return None
         relative = location.relative_to(self.root)
         path = os.fsencode(relative.as_posix())
-        if not _is_frame(path) or any(map(_is_hidden, path.split(b"/"))):
+        if not _is_frame(path) or any(map(is_hidden, path.split(b"/"))):
             return None
         ours = any(is_output(self.root / folder) for folder in relative.parents[:-1])
         return None if ours else path
 
-    def walk(self, passed_over: PassedOver) -> Iterator[FileEntry]:
-        """Every frame. Each folder is visited once, under its real name if it also has a link."""
+    def walk(self, passed_over: PassedOver, deadline: float = math.inf) -> Iterator[FileEntry]:
+        """Every frame, until the monotonic `deadline`. Each folder is visited once, by its real name before a link."""
         visited: set[tuple[int, int]] = set()
         folders = deque([b""])
-        while folders:
+        while folders and time.monotonic() < deadline:
             prefix = folders.popleft()
             try:
                 status = (folder := self.locate(prefix)).stat()
@@ -112,7 +114,7 @@ def _frames_among(
     for entry in entries:
         name = entry.name
         try:
-            if _is_hidden(name):
+            if is_hidden(name):
                 passed_over.ignored += 1
             elif entry.is_dir():
                 folders.append((prefix + name + b"/", entry.is_symlink()))
@@ -130,6 +132,7 @@ def _is_frame(path: bytes) -> bool:
     return path.lower().endswith(_FRAME_SUFFIXES) and not path.endswith(OVERLAY_SUFFIX.encode())
 
 
-def _is_hidden(name: bytes) -> bool:
+def is_hidden(name: bytes) -> bool:
+    """Whether a file or folder of this name is never searched for frames."""
     name = name.lower()
     return name.startswith(_HIDDEN_PREFIXES) or name in _HIDDEN_NAMES or bool(_THUMBNAIL.search(name))

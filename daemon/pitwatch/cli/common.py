@@ -9,9 +9,11 @@ import sqlite3
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Annotated, NoReturn, TextIO, TypeVar
 
 import typer
+
+from pitwatch.cli import desktop
 
 if TYPE_CHECKING:
     from pitwatch.chips import Summaries
@@ -33,6 +35,8 @@ Effort = Annotated[float, typer.Option(min=0.001, max=20, help="Scales the frame
 
 def fail(message: str, status: int = WRONG_USAGE) -> NoReturn:
     typer.echo(message, err=True)
+    if desktop.WINDOWLESS:
+        desktop.show_failure(message)
     raise typer.Exit(status)
 
 
@@ -42,23 +46,13 @@ def require_training_extra() -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
 
-@contextlib.contextmanager
-def command_session() -> Iterator[None]:
-    """Send logs to standard error, and turn the user's mistakes into messages."""
+def start_logging(stream: TextIO) -> None:
+    """As lines for people on a terminal, and as JSON elsewhere."""
     import logging
 
     import structlog
 
-    from pitwatch.chips.calibrations import UnknownNameError
-    from pitwatch.chips.table import TableError
-    from pitwatch.physics.specimen import PhysicsError
-    from pitwatch.pipeline import WorkerStartError
-    from pitwatch.settings import SettingsError
-    from pitwatch.store import StateError
-
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    terminal = sys.stderr.isatty()
+    terminal = stream.isatty()
     structlog.configure(
         processors=[
             structlog.processors.add_log_level,
@@ -68,8 +62,24 @@ def command_session() -> Iterator[None]:
             else structlog.processors.JSONRenderer(),
         ],
         wrapper_class=structlog.make_filtering_bound_logger(logging.INFO),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=structlog.WriteLoggerFactory(stream),
     )
+
+
+@contextlib.contextmanager
+def command_session() -> Iterator[None]:
+    """Send logs to standard error, and turn the user's mistakes into messages."""
+    from pitwatch.chips.calibrations import UnknownNameError
+    from pitwatch.chips.table import TableError
+    from pitwatch.physics.specimen import PhysicsError
+    from pitwatch.pipeline import WorkerStartError
+    from pitwatch.settings import SettingsError
+    from pitwatch.store import StateError
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    if sys.stderr:
+        start_logging(sys.stderr)
     try:
         yield
     except (SettingsError, StateError, WorkerStartError, UnknownNameError) as error:
@@ -101,5 +111,6 @@ def with_progress(items: Iterable[Item], description: str, total: int) -> Iterab
 
 
 def on_stop_signal(stop: Callable[[], None]) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
+    """Windows has no SIGTERM to speak of; it sends SIGBREAK for Ctrl+Break and for a closed console."""
+    for number in (signal.SIGINT, getattr(signal, "SIGBREAK", signal.SIGTERM)):
         signal.signal(number, lambda *_: stop())

@@ -10,25 +10,25 @@ from pitwatch.cli.common import Config, ModelFolder, Port, command_session, on_s
 def demo(port: Port = None, config: Config = None, model: ModelFolder = None) -> None:
     """Watch a simulated microscope, in temporary folders."""
     with command_session(), tempfile.TemporaryDirectory(prefix="pitwatch-demo-") as folder:
-        from pitwatch.service import Daemon
-        from pitwatch.service.demo import demo_settings, operate
-        from pitwatch.settings import load_settings
+        from pitwatch.chips import Summaries
+        from pitwatch.service.demo import demo_sources, operate
+        from pitwatch.service.supervisor import Supervisor
+        from pitwatch.settings import Sources
 
         capture = Path(folder, "capture")
         capture.mkdir()
-        settings = load_settings(config, capture_dir=capture, state=Path(folder, "state"), port=port, model=model)
-        daemon = Daemon(demo_settings(settings))
+        sources = Sources.gather(config, capture_dir=capture, state=Path(folder, "state"), port=port, model=model)
+        supervisor = Supervisor(demo_sources(sources))
         stopping = threading.Event()
-        microscope = threading.Thread(target=operate, args=(daemon.summaries, stopping))
+        microscope = threading.Thread(target=operate, args=(Summaries(supervisor.settings), stopping))
 
         def start(url: str) -> None:
             typer.echo(f"Open {url} to watch. Ctrl+C stops the demo.")
             microscope.start()
 
-        on_stop_signal(daemon.stop)
+        on_stop_signal(supervisor.stop)
         try:
-            with daemon:
-                daemon.serve(start)
+            supervisor.serve(start)
         finally:
             stopping.set()
             if microscope.is_alive():

@@ -6,6 +6,7 @@ import queue
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from typing import Any, Self
 
 import structlog
@@ -36,8 +37,10 @@ log = structlog.get_logger()
 class Daemon:
     """A context manager. One thread enters it and calls `serve` or `run_once`; any may call `stop`."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(
+        self, settings: Settings, workers: Callable[[Settings], AbstractContextManager[WorkerPool]] = WorkerPool
+    ) -> None:
+        self.settings, self._workers = settings, workers
         self.summaries = Summaries(settings)
         self._folder = CaptureFolder(settings.capture.required_dir())
         self._inbox: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
@@ -49,7 +52,7 @@ class Daemon:
         with contextlib.ExitStack() as stack:
             self._destinations = destinations_of(settings.alerts)
             self.db = stack.enter_context(claim_state(settings.state.dir, self._folder))
-            self._pool = stack.enter_context(WorkerPool(settings))
+            self._pool = stack.enter_context(self._workers(settings))
             recorder = Recorder(self.db, self._folder, settings, self._pool.analysis)
             recorder.follow_pattern()
             set_meta(self.db, "analysis", self._pool.analysis)
@@ -79,10 +82,8 @@ class Daemon:
         self._stopping = True
         self._inbox.put(lambda: None)
 
-    def serve(self, on_ready: Callable[[str], None] = lambda url: None) -> None:
-        """Watch until stopped."""
-        from pitwatch.web.server import web_server  # slow to load, and `run_once` has no use for it
-
+    def serve(self, publish: Callable[[Backend], AbstractContextManager[str]]) -> None:
+        """Watch until stopped. `publish` puts the results on the page, and gives its address."""
         labels = {destination.fingerprint: destination.label for destination in self._destinations}
         backend = Backend(
             self.settings, self._folder, self.summaries, self._pool, self._metrics.registry, labels, self._pulse
@@ -94,18 +95,14 @@ class Daemon:
         judging = Chore("judging bursts", self.settings.state.dir, _UPKEEP_SECONDS, self._burst_review)
         summing = summing_ahead(self.settings.state.dir, self.summaries)
         self._health.chores = [judging]
-        with web_server(backend) as url, judging, summing:
+        with publish(backend) as url, judging, summing:
             self._courier.start()
             log.info("watching", folder=str(self._folder.root), page=url, model=self._pool.model_version)
-            systemd.notify("READY=1")
-            on_ready(url)
             while not self._stopping:
                 self._guarded(self._upkeep)
                 if self._watcher.alive:
                     systemd.notify("WATCHDOG=1")
                 self._work_until(time.monotonic() + _UPKEEP_SECONDS)
-            systemd.notify("STOPPING=1")
-        log.info("stopped")
 
     def run_once(self) -> list[str]:
         """Process what is there. Returns what could not be processed."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from pitwatch.chips import Summaries, calibrations
 from pitwatch.chips.importing import import_table
-from pitwatch.settings import BurstSettings, OpticsSettings, Settings
+from pitwatch.settings import Sources
 from pitwatch.simulate import Chip, Microscope, Mix, Population, Surface, save_frame, series
 from pitwatch.store import connect, frames
 
@@ -22,12 +22,10 @@ _MIX = Mix(frames=36, mark=3, dark=3, crowded=0, empty=2, good=9)
 _CHIPS = 8
 
 
-def demo_settings(settings: Settings) -> Settings:
-    changes = {
-        "burst": BurstSettings(quiet_seconds=_QUIET_SECONDS),
-        "optics": OpticsSettings(um_per_px=series.UM_PER_PX),
-    }
-    return settings.model_copy(update=changes)
+def demo_sources(sources: Sources) -> Sources:
+    """The simulated microscope's own pace and scale win over any others."""
+    own = {"burst": {"quiet_seconds": _QUIET_SECONDS}, "optics": {"um_per_px": series.UM_PER_PX}}
+    return Sources({**sources.layers, "the demo": own})
 
 
 def operate(summaries: Summaries, stopping: threading.Event) -> None:

@@ -16,8 +16,8 @@ from pitwatch.store.database import bound_folder
 
 
 @contextlib.contextmanager
-def claim_state(state: Path, folder: CaptureFolder) -> Iterator[Database]:
-    check_layout(state, folder)
+def locked_state(state: Path) -> Iterator[None]:
+    """Make the state folder if need be, and keep other daemons out of it."""
     with contextlib.ExitStack() as stack:
         try:
             mark_as_output(state)
@@ -27,6 +27,13 @@ def claim_state(state: Path, folder: CaptureFolder) -> Iterator[Database]:
             raise StateError(f"Another Pitwatch ({owner_of(state)}) is using the state in {state}.") from error
         except OSError as error:
             raise StateError(f"The state folder {state} cannot be written: {error.strerror}.") from error
+        yield
+
+
+@contextlib.contextmanager
+def claim_state(state: Path, folder: CaptureFolder) -> Iterator[Database]:
+    check_layout(state, folder)
+    with locked_state(state), contextlib.ExitStack() as stack:
         prepare(state)
         db = stack.enter_context(contextlib.closing(connect(state)))
         check_binding(db, state, folder)

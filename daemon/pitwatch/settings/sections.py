@@ -1,6 +1,7 @@
 """Every setting, with its default and its limits."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -23,6 +24,10 @@ Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute(
 
 class SettingsError(Exception):
     """A mistake in the settings; the message names the key."""
+
+    def __init__(self, message: str, mistakes: Mapping[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.mistakes = mistakes or {}  # by key, for a form that has labels of its own
 
 
 class Section(BaseModel):

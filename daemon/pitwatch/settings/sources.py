@@ -55,7 +55,8 @@ class Sources:
         try:
             return Settings(**values)
         except ValidationError as error:
-            raise SettingsError("\n".join(_explain(mistake) for mistake in error.errors())) from error
+            mistakes = {".".join(map(str, mistake["loc"])): _explain(mistake) for mistake in error.errors()}
+            raise SettingsError("\n".join(f"{key}: {text}" for key, text in mistakes.items()), mistakes) from error
 
     def fixed_by(self, key: str) -> str | None:
         """What sets this key and so overrules the page, if anything does."""
@@ -119,5 +120,5 @@ def _read(file: Path) -> dict[str, Any]:
 
 
 def _explain(mistake: Any) -> str:
-    message = "there is no such setting" if mistake["type"] == "extra_forbidden" else mistake["msg"]
-    return f"{'.'.join(map(str, mistake['loc']))}: {message.removeprefix('Value error, ')}"
+    message: str = "there is no such setting" if mistake["type"] == "extra_forbidden" else mistake["msg"]
+    return message.removeprefix("Value error, ")

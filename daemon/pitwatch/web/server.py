@@ -6,7 +6,7 @@ import mimetypes
 import socket
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from importlib import resources
 from pathlib import Path
 
@@ -32,12 +32,15 @@ from pitwatch.web import (
     history_api,
     physics_api,
     pits_api,
+    settings_api,
     status_api,
 )
 from pitwatch.web.access import AccessGuard
 from pitwatch.web.backend import Backend
+from pitwatch.web.gate import Gate
 from pitwatch.web.previews import Previews
 from pitwatch.web.repeats import OnceOnly
+from pitwatch.web.settings_api import Controls
 
 # Python asks the Windows registry, where other programs often leave wrong types. Browsers then refuse the scripts.
 for _suffix, _type in {
@@ -49,12 +52,11 @@ for _suffix, _type in {
     mimetypes.add_type(_type, _suffix)
 
 
-def build_app(backend: Backend) -> FastAPI:
+def build_app(settings: WebSettings, gate: Gate) -> FastAPI:
     app = FastAPI(title="Pitwatch", docs_url=None, redoc_url=None)  # those pages load scripts from the internet
-    app.state.backend, app.state.previews = backend, Previews(backend)
-    app.state.export = exports.PageExport(backend.settings)
+    app.add_middleware(gate.around)
     app.add_middleware(OnceOnly)
-    app.add_middleware(AccessGuard, settings=backend.settings.web)
+    app.add_middleware(AccessGuard, settings=settings)
     for module in (
         status_api,
         chips_api,
@@ -65,6 +67,7 @@ def build_app(backend: Backend) -> FastAPI:
         alerts_api,
         physics_api,
         exports,
+        settings_api,
     ):
         app.include_router(module.router)
     static = Path(str(resources.files("pitwatch.web") / "static"))
@@ -72,7 +75,9 @@ def build_app(backend: Backend) -> FastAPI:
 
     @app.get("/", include_in_schema=False)
     def page() -> FileResponse:
-        return FileResponse(static / "index.html")
+        return FileResponse(
+            static / ("index.html" if gate.has_daemon else "first-run.html"), headers={"Cache-Control": "no-store"}
+        )
 
     @app.exception_handler(ConflictError)
     def undecided(_: Request, error: ConflictError) -> JSONResponse:
@@ -86,6 +91,11 @@ def build_app(backend: Backend) -> FastAPI:
     @app.exception_handler(UnknownNameError)
     def refused(_: Request, error: Exception) -> JSONResponse:
         return JSONResponse({"detail": str(error)}, 404 if isinstance(error, UnknownNameError) else 409)
+
+    @app.exception_handler(SettingsError)
+    def unacceptable(_: Request, error: SettingsError) -> JSONResponse:
+        by_field = [{"loc": [key], "msg": text} for key, text in error.mistakes.items()]
+        return JSONResponse({"detail": by_field or str(error)}, 422)
 
     @app.exception_handler(sqlite3.DatabaseError)
     def unavailable(_: Request, error: Exception) -> JSONResponse:
@@ -116,20 +126,51 @@ def _holder_of(port: int) -> str:
     return ", perhaps by another Pitwatch"
 
 
-@contextlib.contextmanager
-def web_server(backend: Backend) -> Iterator[str]:
-    """Yields the page's address."""
-    host, listener = backend.settings.web.host, listen(backend.settings.web)
-    config = uvicorn.Config(
-        build_app(backend), log_config=None, access_log=False, lifespan="off", ws="none", timeout_graceful_shutdown=2
-    )
-    server = uvicorn.Server(config)
-    thread = threading.Thread(target=server.run, args=[[listener]], name="web", daemon=True)
-    with listener:
-        thread.start()
-        shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+def page_address(host: str, port: int) -> str:
+    """As a browser on this PC reaches it."""
+    shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+    return f"http://{shown}:{port}/"
+
+
+class Site(contextlib.ExitStack):
+    """The web server, which outlasts each daemon. It takes its port when it first has something to show."""
+
+    def __init__(self, controls: Controls, on_ready: Callable[[str], None]) -> None:
+        super().__init__()
+        self._settings, self._on_ready, self._gate = controls.settings.web, on_ready, Gate()
+        self._app = build_app(self._settings, self._gate)
+        self._app.state.controls = controls
+        self._url: str | None = None
+
+    @contextlib.contextmanager
+    def showing(self, backend: Backend | None) -> Iterator[str]:
+        """Yields the page's address. Without a backend, it is the first-run page."""
+        if backend:
+            state = self._app.state
+            state.backend, state.previews = backend, Previews(backend)
+            state.export = exports.PageExport(backend.settings)
+        self._gate.open(has_daemon=backend is not None)
+        if self._url is None:
+            self._url = self._start()
+            self._on_ready(self._url)
         try:
-            yield f"http://{shown}:{listener.getsockname()[1]}/"
+            yield self._url
         finally:
+            self._gate.close()
+
+    def _start(self) -> str:
+        listener = self.enter_context(listen(self._settings))
+        config = uvicorn.Config(
+            self._app, log_config=None, access_log=False, lifespan="off", ws="none", timeout_graceful_shutdown=2
+        )
+        server = uvicorn.Server(config)
+        thread = threading.Thread(target=server.run, args=[[listener]], name="web", daemon=True)
+        thread.start()
+
+        @self.callback
+        def stop() -> None:
             server.should_exit = True
+            self._gate.open(has_daemon=False)  # lets go of the requests that wait
             thread.join(5)
+
+        return page_address(self._settings.host, listener.getsockname()[1])

@@ -9,6 +9,7 @@ import { frameView } from "./views/frame.js";
 import { nowView } from "./views/now.js";
 import { physicsView } from "./views/physics.js";
 import { reviewView } from "./views/review.js";
+import { settingsView } from "./views/settings.js";
 import { spectrumView } from "./views/spectrum.js";
 
 // A view is { title, element, load(), show(data, status), onKey?(key), close?(), pollMs? }.
@@ -21,6 +22,7 @@ const VIEWS = {
   spectrum: spectrumView,
   review: reviewView,
   alerts: alertsView,
+  settings: settingsView,
 };
 const POLL_MS = 400;
 const LOST_AFTER_MS = 5000;

@@ -18,7 +18,8 @@ export function duration(seconds) {
 export const moment = (time) =>
   new Date(time * 1000).toLocaleString("en-GB", { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" });
 
-export const burstName = (name) => (/^\d/.test(name) ? `Burst ${name}` : name);
+/** "2" and "burst2" are both "Burst 2". */
+export const burstName = (name) => name.replace(/^(burst[\s_.#-]*)?(?=\d)/i, "Burst ");
 
 export const fileName = (frame) => frame.path.split("/").pop() + (frame.page ? ` page ${frame.page}` : "");
 

@@ -26,22 +26,25 @@ export const verdictCounts = (counts) =>
 
 const MOST_IN_STRIP = 300;
 
-/** Only good frames are stops for the Tab key; the arrow keys reach the rest from any frame's page. */
-export function strip(frames) {
-  const cell = (frame, index) =>
-    h(
-      "a",
-      {
-        class: `sign ${frame.verdict}`,
-        href: `#/frame/${frame.id}`,
-        title: `${fileName(frame)}: ${frame.verdict}`,
-        "aria-label": `${fileName(frame)}: ${frame.verdict}`,
-        tabindex: frame.verdict === "good" || !index ? null : -1,
-      },
-      SIGNS[frame.verdict],
-    );
+/**
+ * The last of `total` frames. Only good ones are stops for the Tab key; the arrow keys reach the rest from any frame's
+ * page.
+ */
+export function strip(frames, total = frames.length) {
+  const shown = frames.slice(-MOST_IN_STRIP);
+  function cell(frame, index) {
+    const name = frame.path ? fileName(frame) : `Frame ${total - shown.length + index + 1}`;
+    const attributes = {
+      class: `sign ${frame.verdict}`,
+      href: `#/frame/${frame.id}`,
+      title: `${name}: ${frame.verdict}`,
+      "aria-label": `${name}: ${frame.verdict}`,
+      tabindex: frame.verdict === "good" || !index ? null : -1,
+    };
+    return h("a", attributes, SIGNS[frame.verdict]);
+  }
   return [
-    frames.length > MOST_IN_STRIP && h("p", { class: "quiet" }, `The last ${MOST_IN_STRIP} frames:`),
-    h("div", { class: "strip" }, frames.slice(-MOST_IN_STRIP).map(cell)),
+    total > shown.length && h("p", { class: "quiet" }, `The last ${shown.length} frames:`),
+    h("div", { class: "strip" }, shown.map(cell)),
   ];
 }
