@@ -42,7 +42,7 @@ def _fill(service):
                 reading = replace(view_of(pits, edge=rng.uniform(3, 4)), confidence=reading.confidence)
             save(service.capture / path, path.encode())
             result = FileResult(hash_of(path.encode()), [reading])
-            recorder.record(path.encode(), folder.signature(path.encode()), result, archive=True, now=time.time())
+            recorder.record(path.encode(), folder.signature(path.encode()), result, archive=True, saved_at=time.time())
             if number % 560 == 0:
                 set_details(db, chips.get(db, path.rsplit("/", 2)[0]), {"energy_mev": energy})
 

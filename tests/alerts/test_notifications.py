@@ -1,3 +1,5 @@
+import time
+
 from tests.running import eventually, pitwatch
 from tests.scenes import picture, save, save_burst
 
@@ -34,6 +36,56 @@ def test_notification_server_hangs_and_frames_go_on(service, webhook):
     eventually(lambda: states(service.alerts("test", active=False)[0]) == ["delivered"])
 
 
+def test_a_webhook_that_answers_after_five_seconds_is_called_once(service, webhook):
+    webhook.answering.clear()
+    service.start(alerts__urls=webhook.urls).post("/api/alerts/test")
+    eventually(lambda: webhook.calls)
+    service.post("/api/settings", **{"enough.pits": 7})  # which starts a new courier meanwhile
+    time.sleep(5)
+    webhook.answering.set()
+    eventually(lambda: states(service.alerts("test", active=False)[0]) == ["delivered"])
+    time.sleep(1)
+    assert webhook.calls == 1
+
+
+def test_after_failing_deliveries_the_last_message_is_the_present_state(service, webhook, tmp_path):
+    webhook.status = 500
+    service.start(alerts__urls=webhook.urls)
+    away = tmp_path / "away"
+    for source, target in ((service.capture, away), (away, service.capture), (service.capture, away)):
+        source.rename(target)
+        eventually(lambda target=target: bool(service.alerts("capture_unreachable")) == (target == away))
+    webhook.status = 200
+    service.post("/api/alerts/test")
+    eventually(lambda: "pitwatch_notifications_pending 0" in service.http.get("/metrics").text)
+    assert {message["title"] for message in webhook.received} == {"Pitwatch: test", "Pitwatch: capture unreachable"}
+
+
+def test_a_test_does_not_wait_out_the_back_off(service, webhook):
+    webhook.status = 500
+    service.start(alerts__urls=webhook.urls)
+    for calls in range(1, 8):  # the pause after these is two minutes
+        service.post("/api/alerts/test")
+        eventually(lambda calls=calls: webhook.calls >= calls)
+    webhook.status = 200
+    service.post("/api/alerts/test")
+    eventually(lambda: webhook.received and not service.get("/api/status")["delivery_failures"])
+
+
+def test_a_burst_is_not_judged_while_its_folder_is_away(service, tmp_path):
+    service.start(burst__quiet_seconds=3)
+    save_burst(service.capture / "c", blurred=4)
+    service.expect(blurred=4)
+    service.capture.rename(tmp_path / "away")
+    save_burst(tmp_path / "away/c", 4, good=3)
+    time.sleep(5)
+    assert service.get("/api/now")["burst"]["outcome"] == "under_way"
+    (tmp_path / "away").rename(service.capture)
+    service.expect(blurred=4, good=3)
+    service.await_burst_end("c")
+    assert (len(service.bursts("c")), service.alerts("low_yield"), service.alerts("low_yield", False)) == (1, [], [])
+
+
 def test_late_frames_resolve_an_alert(service):
     service.start()
     save_burst(service.capture / "c/burst1", blurred=4)
@@ -53,7 +105,7 @@ def test_a_chip_with_enough_shows_its_low_burst_but_rings_nobody(service, webhoo
 
 def test_an_old_archive_sends_one_summary(service, webhook):
     for number in range(7):
-        save_burst(service.capture / f"c{number}", blurred=4)
+        save_burst(service.capture / f"c{number}", 4 * number, blurred=4)
     service.launch(alerts__urls=webhook.urls)
     eventually(lambda: '"event": "frame"' in service.log)
     service.stop(kill=True)  # what is left is still the archive
@@ -65,8 +117,8 @@ def test_an_old_archive_sends_one_summary(service, webhook):
 
 def test_a_snooze_holds_notifications_and_acknowledging_drops_them(service, webhook):
     service.start(alerts__urls=webhook.urls).post("/api/alerts/snooze", minutes=30)
-    for chip in ("seen", "unseen"):
-        save_burst(service.capture / chip, blurred=4)
+    for number, chip in enumerate(("seen", "unseen")):
+        save_burst(service.capture / chip, 4 * number, blurred=4)
     eventually(lambda: len(service.alerts("low_yield")) == 2)
     service.post("/api/alerts/test")
     eventually(lambda: webhook.received)

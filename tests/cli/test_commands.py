@@ -74,10 +74,17 @@ def test_simulate_is_repeatable_and_its_truth_matches_its_files(tmp_path):
 def test_check_shows_places_and_mends_and_changes_nothing(service, tmp_path):
     save_burst(service.capture / "s/c/burst2", good=2)
     run = pitwatch("check", service.capture, "--state", service.state, "--port", 0)
-    assert (run.returncode, "chip s/c, burst burst2: 2 frames" in run.stdout) == (0, True)
+    assert (run.returncode, "chip s/c, burst2: 2 frames" in run.stdout) == (0, True)
     assert not service.state.exists()
     run = pitwatch("check", tmp_path / "absent", "--state", service.state, "--model", tmp_path, "--port", 0)
     assert (run.returncode, run.stdout.count("PROBLEM")) == (1, 2)
+
+
+def test_check_doubts_one_frame_to_a_chip(service):
+    for name in "xyz":
+        save(service.capture / f"c/{name}/1.png", picture())
+    run = pitwatch("check", service.capture, "--state", service.state, "--port", 0)
+    assert (run.returncode, "3 of 3 chips have only one frame" in run.stdout) == (1, True)
 
 
 def test_a_backup_taken_while_running_is_a_state_folder(service, tmp_path):

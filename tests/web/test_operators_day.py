@@ -84,7 +84,7 @@ def test_old_frames_show_the_newest_chip_and_its_true_age(page, service):
     for seed, (chip, days) in enumerate({"a": 40, "b": 30, "c": 50}.items()):
         for number in range(2):
             file = save(service.capture / f"{chip}/{number}.png", picture(seed=2 * seed + number))
-            os.utime(file, [time.time() - days * 86400] * 2)
+            os.utime(file, (time.time() - days * 86400,) * 2)
     page.goto(service.start(burst__quiet_seconds=600, capture__settle_seconds=5).url)
     expect(page.locator(".health")).to_contain_text("Catching up")
     expect(page.locator(".health")).to_contain_text("Last frame 30 days ago")

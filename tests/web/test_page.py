@@ -2,39 +2,17 @@
 
 import zipfile
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.running import eventually, program
+from tests.running import eventually
 from tests.scenes import picture, save, save_burst
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = program("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
-
-
-@pytest.fixture
-def page(browser, service):
-    page, errors, requests = browser.new_page(), [], []
-    page.on("pageerror", lambda error: errors.append(error))
-    page.on("console", lambda message: "Content Security" in message.text and errors.append(message.text))
-    page.on("request", lambda request: requests.append(request.url))
-    yield page
-    page.close()
-    assert errors == []
-    assert all(url.startswith(service.url) for url in requests)
 
 
 def test_now_follows_a_burst_and_says_when_the_daemon_is_lost(page, service):
     page.goto(service.start().url)
     expect(page.get_by_role("heading", level=1)).to_contain_text("waiting for the first frame")
     save_burst(service.capture / "c/burst1", good=1, blurred=3)
-    expect(page.locator("#burst")).to_contain_text("1 good of 4")
+    expect(page.locator("#standing")).to_contain_text("1 good of 4")
     expect(page.locator("#burst .strip a")).to_have_text(["✓", "≈", "≈", "≈"])
     expect(page.locator("#latest ellipse.pit")).to_have_count(service.chips()["c"]["pits"])
     expect(page.locator("#result")).to_contain_text("needs 5 distinct fields")
@@ -118,7 +96,7 @@ def test_alerts_can_be_tested_and_snoozed(page, service, webhook):
     page.get_by_role("button", name="Send a test").click()
     expect(page.locator(".alert")).to_contain_text("delivered")
     page.get_by_role("button", name="Snooze 2 h").click()
-    expect(page.locator("main")).to_contain_text("Snoozed until")
+    expect(page.locator("main")).to_contain_text("snoozed until")
     assert eventually(lambda: webhook.received)
     assert webhook.SECRET not in page.content()
 
@@ -166,6 +144,7 @@ def test_no_view_overflows_a_phone(page, service):
         "frame/1": ".picture",
         "review": ".picture",
         "alerts": ".alert",
+        "settings": "#folder h2",
         "physics": "#curve h2",
     }
     for view, content in views.items():

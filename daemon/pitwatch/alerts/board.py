@@ -35,6 +35,8 @@ class AlertBoard:
                 alerts.reword(self._db, alert.id, holding[kind])
         for kind, message in holding.items():
             if kind not in active:
+                if burst_id is None:
+                    alerts.cancel_recoveries(self._db, kind)
                 reason = why_unsent(kind)
                 alert_id = alerts.add(
                     self._db, kind=kind, burst_id=burst_id, message=message, raised_at=now, unsent_because=reason

@@ -1,69 +1,76 @@
-"""Delivering the outbox through Apprise. Each destination has a thread, so that none delays frames or another."""
+"""Delivering the outbox. Each destination has a thread, so that none delays frames or another."""
 
-import logging
-import queue
 import sqlite3
 import threading
 import time
-from contextlib import closing
-from dataclasses import dataclass, field
+from collections import defaultdict
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-import structlog
 
 from pitwatch.alerts.board import snoozed_until
-from pitwatch.records import hash_of
-from pitwatch.settings import AlertSettings, SettingsError
+from pitwatch.alerts.destinations import Destination
 from pitwatch.store import Database, alerts, connect
+from pitwatch.store.alerts import Delivery
 
-if TYPE_CHECKING:
-    import apprise
-
-_TIMEOUT_SECONDS = 20
-_POLL_SECONDS = 0.5
+_POLL_SECONDS = 0.25
 _LONGEST_PAUSE_SECONDS = 120
-log = structlog.get_logger()
+# By fingerprint. After a change of settings, a new courier must wait for a delivery that the old one has under way.
+_TURNS: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
-@dataclass(frozen=True)
-class Destination:
-    fingerprint: str
-    label: str  # safe to show
-    url: str = field(repr=False)
-    service: "apprise.Apprise" = field(repr=False)
-    unstored: "queue.SimpleQueue[tuple[str, str]]" = field(default_factory=queue.SimpleQueue)
+class _Route:
+    """The way to one destination. Retries back off, but a new message, such as a test, is tried at once."""
 
-    def send(self, title: str, body: str) -> bool:
-        sent = bool(self.service.notify(body, title, body_format="text", timeout=_TIMEOUT_SECONDS))
-        (log.info if sent else log.warning)("notified" if sent else "could not notify", destination=self.label)
-        return sent
+    def __init__(self, destination: Destination) -> None:
+        self.destination = destination
+        self.failure: str | None = None  # why the last try failed
+        self.unstored: tuple[str, str] | None = None  # a title and body that go before the outbox
+        self._failures, self._retry_at = 0, 0.0
+        self._newest_seen = 0
+        self._unrecorded: Delivery | None = None  # delivered, but the database has yet to hear of it
 
+    def send_next(self, db: Database, use_outbox: bool) -> bool:
+        """Whether something was delivered."""
+        waiting = None
+        if use_outbox:
+            with suppress(sqlite3.Error):
+                self._record_delivery(db)
+                snoozed = snoozed_until(db, time.time()) is not None
+                waiting = alerts.next_to_send(db, self.destination.fingerprint, tests_only=snoozed)
+        if waiting and waiting.id > self._newest_seen:
+            self._newest_seen, self._retry_at = waiting.id, 0
+        if time.monotonic() < self._retry_at:
+            return False
+        if self.unstored:
+            if self._send(*self.unstored):
+                self.unstored = None
+        elif waiting:
+            if self._send(waiting.title, waiting.body):
+                self._unrecorded = waiting
+                self._record_delivery(db)
+            else:
+                alerts.note_attempt(db, waiting, delivered=False)
+        else:
+            return False
+        return self.failure is None
 
-def destinations_of(settings: AlertSettings) -> list[Destination]:
-    if not settings.urls:
-        return []
-    import apprise  # slow to load
+    def _send(self, title: str, body: str) -> bool:
+        self.failure = self.destination.send(title, body)
+        self._failures = self._failures + 1 if self.failure else 0
+        self._retry_at = time.monotonic() + min(2**self._failures, _LONGEST_PAUSE_SECONDS) if self.failure else 0
+        return self.failure is None
 
-    for name in ("apprise", "urllib3", "requests"):  # they log URLs, secrets and all
-        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
-    found = {}
-    for position, secret in enumerate(settings.urls, 1):
-        url, service = secret.get_secret_value(), apprise.Apprise()
-        if not service.add(url):
-            raise SettingsError(f"alerts.urls: number {position} is not a URL that Apprise understands")
-        fingerprint = hash_of(url.encode())[:8]
-        found[fingerprint] = Destination(
-            fingerprint, f"{next(iter(service)).service_name} (URL {position})", url, service
-        )
-    return list(found.values())
+    def _record_delivery(self, db: Database) -> None:
+        if self._unrecorded:
+            alerts.note_attempt(db, self._unrecorded, delivered=True)
+            self._unrecorded = None
 
 
 class Courier:
     def __init__(self, state: Path, destinations: list[Destination]) -> None:
-        self._state, self._destinations = state, destinations
-        self._stopping = threading.Event()
-        self._threads = [threading.Thread(target=self._serve, args=[each], daemon=True) for each in destinations]
+        self._state, self._routes = state, [_Route(destination) for destination in destinations]
+        self._stopping, self._outbox_is_current = threading.Event(), True
+        self._threads = [threading.Thread(target=self._serve, args=[each], daemon=True) for each in self._routes]
 
     def start(self) -> None:
         for thread in self._threads:
@@ -75,44 +82,31 @@ class Courier:
         for thread in filter(threading.Thread.is_alive, self._threads):
             thread.join(max(0, deadline - time.monotonic()))
 
+    def failures(self) -> dict[str, str]:
+        """Why the last try failed, by the label of each destination where it did."""
+        return {route.destination.label: cause for route in self._routes if (cause := route.failure)}
+
     def deliver_now(self) -> None:
         """For a run that does not stay: send until each destination is done or fails."""
         with closing(connect(self._state)) as db:
-            for destination in self._destinations:
-                while self._send_next(db, destination, set()):
+            for route in self._routes:
+                while route.send_next(db, use_outbox=True):
                     pass
 
     def send_unstored(self, title: str, body: str) -> None:
-        """For when the database cannot be written."""
-        for destination in self._destinations:
-            destination.unstored.put((title, body))
+        """For when the database cannot be written. The outbox may hold an old "recovered", so it waits for `resume`."""
+        self._outbox_is_current = False
+        for route in self._routes:
+            route.unstored = title, body
 
-    def _serve(self, destination: Destination) -> None:
-        failures, pause = 0, 0.0
-        sent: set[int] = set()
+    def resume(self) -> None:
+        """The database has been written again."""
+        self._outbox_is_current = True
+
+    def _serve(self, route: _Route) -> None:
+        delivered = True
         with closing(connect(self._state)) as db:
-            while not self._stopping.wait(pause):
-                try:
-                    outcome = self._send_next(db, destination, sent)
-                except sqlite3.Error:
-                    outcome = False
-                failures = failures + 1 if outcome is False else 0
-                pause = {True: 0, None: _POLL_SECONDS, False: min(2 ** min(failures, 9), _LONGEST_PAUSE_SECONDS)}[
-                    outcome
-                ]
-
-    def _send_next(self, db: Database, destination: Destination, sent: set[int]) -> bool | None:
-        """None if there was nothing to send. `sent` holds a delivery until it is stored, so that it is not repeated."""
-        if not destination.unstored.empty():
-            message = destination.unstored.get()
-            if not (delivered := destination.send(*message)):
-                destination.unstored.put(message)
-            return delivered
-        row = alerts.next_to_send(db, destination.fingerprint, tests_only=bool(snoozed_until(db, time.time())))
-        if row is None:
-            return None
-        if delivered := row.id in sent or destination.send(row.title, row.body):
-            sent.add(row.id)
-        alerts.note_attempt(db, row, delivered)
-        sent.discard(row.id)
-        return delivered
+            while not self._stopping.wait(0 if delivered else _POLL_SECONDS):
+                delivered = False
+                with _TURNS[route.destination.fingerprint], suppress(sqlite3.Error):
+                    delivered = route.send_next(db, self._outbox_is_current)

@@ -96,6 +96,11 @@ def usable_frames(frames: Mapping[Verdict, int], role: Role) -> int:
     return frames.get(Verdict.GOOD, 0) + empty
 
 
+def is_unexplained(frames: Counter[Verdict]) -> bool:
+    """Most frames of any burst are blurred, so it is the sharp ones that say what is wrong."""
+    return frames[Verdict.UNEXPLAINED] > frames[Verdict.GOOD]
+
+
 def _yield_alerts(facts: BurstFacts, settings: BurstSettings) -> dict[Kind, str]:
     total = facts.frames.total()
     if total < settings.min_frames or facts.made_up_for:
@@ -109,9 +114,8 @@ def _yield_alerts(facts: BurstFacts, settings: BurstSettings) -> dict[Kind, str]
 
     tally = f"{usable} {'usable' if sparse else 'good'} of {total}"
     cause = _main_cause(facts.frames, sparse)
-    # Most frames of any burst are blurred, so the sharp ones say what is wrong.
-    if (unexplained := facts.frames[Verdict.UNEXPLAINED]) > facts.frames[Verdict.GOOD]:
-        cause = f"; {unexplained} unexplained. {facts.unexplained_reason}".rstrip(". ")
+    if is_unexplained(facts.frames):
+        cause = f"; {facts.frames[Verdict.UNEXPLAINED]} unexplained. {facts.unexplained_reason}".rstrip(". ")
     if facts.ended or facts.already_low:
         return {Kind.LOW_YIELD: tally + cause + (f". Also, {stopped}" if short else "")}
     tries = total - min(facts.frames[Verdict.MARK], 2 * _USUAL_ENGRAVED_FRAMES)

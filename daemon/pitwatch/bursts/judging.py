@@ -1,9 +1,11 @@
 """Gathering what the alert rules need to know about a burst, and whether an alert is worth sending."""
 
+import re
+
 import numpy as np
 
 from pitwatch.alerts import BurstFacts, Kind, burst_alerts
-from pitwatch.alerts.rules import ABOUT_YIELD
+from pitwatch.alerts.rules import ABOUT_YIELD, usable_frames
 from pitwatch.chips import Summaries
 from pitwatch.chips.details import details_of
 from pitwatch.records import Floats, Verdict, usable
@@ -18,6 +20,7 @@ QUIET_REASONS = {
     None: "it follows from a change made on the page",
 }
 _FRAMES_TO_COMPARE = 30
+_TOGETHER_SECONDS = 10
 
 
 def alerts_for(
@@ -41,6 +44,8 @@ def alerts_for(
         usual_length=bursts.usual_length(db, settings.min_frames, burst) if ended else None,
         overwritten=burst.overwritten,
         already_low=Kind.LOW_YIELD in active,
+        made_up_for=_is_made_up_for(db, settings, burst),
+        unexplained_reason=frames.usual_reason(db, burst.id, Verdict.UNEXPLAINED),
         radii_px=own,
         rest_of_chip_radii_px=rest,
         kept_apart=apart,
@@ -58,6 +63,32 @@ def why_unsent(db: Database, summaries: Summaries, burst: Burst, kind: Kind) -> 
     if kind in ABOUT_YIELD and chip and summaries.of(db, chip).enough.reached:
         return "the chip already has enough"
     return None
+
+
+def made_up_for_by(db: Database, settings: BurstSettings, burst: Burst) -> list[Burst]:
+    """The chip's settled bursts whose alerts about yield no longer hold, now that this one has succeeded."""
+    low = {alert.burst_id for alert in alerts.active_of_chip(db, burst.chip_id) if alert.kind in ABOUT_YIELD}
+    if not low or not _succeeded(db, settings, burst):
+        return []
+    settled = [each for each in bursts.of_chip(db, burst.chip_id) if each.ended and each.news is None]
+    return [each for each in settled if each.id in low and _follows(burst, each)]
+
+
+def _is_made_up_for(db: Database, settings: BurstSettings, burst: Burst) -> bool:
+    return any(_follows(each, burst) and _succeeded(db, settings, each) for each in bursts.of_chip(db, burst.chip_id))
+
+
+def _succeeded(db: Database, settings: BurstSettings, burst: Burst) -> bool:
+    role = details_of(chips.with_id(db, burst.chip_id)).role
+    return not burst.excluded and usable_frames(frames.counts(db, burst.id), role) >= max(1, settings.min_good_frames)
+
+
+def _follows(burst: Burst, other: Burst) -> bool:
+    """Bursts that were copied in together are read in any order, so there their numbers decide."""
+    if abs(burst.last_frame_at - other.last_frame_at) > _TOGETHER_SECONDS:
+        return burst.last_frame_at > other.last_frame_at
+    own, others = ([*map(int, re.findall(r"\d+", each.name)), each.id] for each in (burst, other))
+    return own > others
 
 
 def _radii(db: Database, burst: Burst) -> tuple[Floats, Floats]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from pitwatch.alerts import AlertBoard, Kind
-from pitwatch.bursts.judging import QUIET_REASONS, alerts_for, why_unsent
+from pitwatch.bursts.judging import QUIET_REASONS, alerts_for, made_up_for_by, why_unsent
 from pitwatch.chips import Summaries
 from pitwatch.records import Place
 from pitwatch.settings import BurstSettings
@@ -37,6 +37,10 @@ class BurstWatch:
         if unsettled:
             self._report_archive(wall_time)
 
+    def hold(self) -> None:
+        """While the capture folder cannot be seen, silence proves nothing. Each burst's quiet starts over."""
+        self._last_active = {}
+
     def _activity(self, burst: Burst, busy: Collection[tuple[str, str | None]], now: float) -> tuple[int, float]:
         revision, since = self._last_active.get(burst.id, (burst.revision, now))
         active = revision != burst.revision or (burst.home, burst.folder) in busy
@@ -56,6 +60,8 @@ class BurstWatch:
                 bursts.end(self._db, burst.id)
             bursts.note_judgement(self._db, burst, final=final)
             self._board.set(holding, wall_time, burst.id, unsent.get)
+        for earlier in made_up_for_by(self._db, self._settings, burst):
+            self._judge(earlier, wall_time, final=True)
 
     def _report_archive(self, wall_time: float) -> None:
         """One notification for everything that was there at the first start."""

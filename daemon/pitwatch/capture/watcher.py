@@ -21,6 +21,7 @@ _EVENTS: list[type[events.FileSystemEvent]] = [
     events.EventsLostEvent,
 ]  # fmt: skip
 _IDLE_COST = 1 / 250  # the share of a core that routine scans may take
+_HUNG_SECONDS = 10
 log = structlog.get_logger()
 
 
@@ -48,12 +49,18 @@ class Watcher(events.FileSystemEventHandler):
         self._observer: BaseObserver | None = None
         self._observed: tuple[int, int] | None = None
         self.scanned = False
+        self._reached_at = time.monotonic()
         self._scan_wanted, self._stopping = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._keep_scanning, name="scan", daemon=True)
 
     @property
     def alive(self) -> bool:
         return self._thread.is_alive()
+
+    @property
+    def blind(self) -> bool:
+        """Whether frames could be arriving unseen. A lost network drive may hang for long before it fails."""
+        return self.problem is not None or time.monotonic() - self._reached_at > _HUNG_SECONDS
 
     def start(self) -> None:
         """Returns once the files already there have been reported."""
@@ -105,7 +112,7 @@ class Watcher(events.FileSystemEventHandler):
         except OSError as error:
             self.problem = f"The capture folder {self._folder.root} cannot be read: {error.strerror}."
             return None
-        self.problem, self.mounted_at = None, mounted_at
+        self.problem, self.mounted_at, self._reached_at = None, mounted_at, time.monotonic()
         return identity
 
     def _observe(self) -> bool:

@@ -12,6 +12,7 @@ from typing import TypeVar
 from pydantic import TypeAdapter
 
 from pitwatch.alerts import Kind
+from pitwatch.alerts.rules import usable_frames
 from pitwatch.chips.details import details_of
 from pitwatch.chips.efficiencies import efficiency_of
 from pitwatch.chips.fates import Fate, Share, share_outside, shares_of
@@ -22,7 +23,7 @@ from pitwatch.physics import summarise
 from pitwatch.physics.proton_radius import Polarities, ProtonRadius, proton_radii
 from pitwatch.physics.specimen import PhysicsError, Specimen
 from pitwatch.physics.summary import Notice
-from pitwatch.records import MEASURED_VERDICTS, Reading, Table, Verdict, hash_of
+from pitwatch.records import MEASURED_VERDICTS, Reading, Role, Table, Verdict, hash_of
 from pitwatch.settings import HistogramSettings, Settings
 from pitwatch.store import Database, alerts, bursts, caches, chips, frames, get_meta, marks, measurements, transaction
 from pitwatch.store.bursts import Burst
@@ -61,6 +62,9 @@ class Summaries:
             *(Notice(alert.kind, alert.message) for alert in disagreeing),
             *_outdated_warning(figures.analyses, get_meta(db, "analysis")),
         ]
+        reached = summary.pits >= wanted.pits and summary.fields >= wanted.frames
+        if details_of(chip).role is Role.BLANK:  # it needs area, and should have no pits
+            reached = usable_frames(summary.frames, Role.BLANK) >= wanted.frames
         return ChipReport(
             **vars(replace(summary, warnings=warnings)),
             **dict(details_of(chip)),
@@ -71,7 +75,7 @@ class Summaries:
             um_per_px=figures.um_per_px,
             frame_size_px=figures.frame_size_px,
             analyses=figures.analyses,
-            enough=Enough(wanted.pits, wanted.frames, summary.pits >= wanted.pits and summary.fields >= wanted.frames),
+            enough=Enough(wanted.pits, wanted.frames, reached),
         )
 
     def current(self, db: Database, name: str) -> ChipReport:

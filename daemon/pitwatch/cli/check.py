@@ -5,6 +5,12 @@ from pitwatch.cli.common import INCOMPLETE, CaptureDir, Config, ModelFolder, Por
 _MOST_LISTED = 60
 
 
+def _burst_in_words(name: str | None) -> str:
+    if name is None:
+        return "bursts by pauses"
+    return f"burst {name}" if name[0].isdigit() else name
+
+
 def check(
     capture_dir: CaptureDir = None,
     port: Port = None,
@@ -25,7 +31,7 @@ def check(
             sound &= in_order
     places = sorted(checkup.places.items(), key=lambda item: (item[0].chip, item[0].burst or ""))
     for place, count in places[:_MOST_LISTED]:
-        typer.echo(f"  chip {place.chip}, burst {place.burst or 'by pauses'}: {count} frames")
+        typer.echo(f"  chip {place.chip}, {_burst_in_words(place.burst)}: {count} frames")
     if len(places) > _MOST_LISTED:
         typer.echo(f"  and {len(places) - _MOST_LISTED} more bursts")
     raise typer.Exit(0 if sound else INCOMPLETE)

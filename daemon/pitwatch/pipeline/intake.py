@@ -147,7 +147,8 @@ class Intake:
     def _store(self, file: WaitingFile, result: FileResult) -> None:
         started = time.perf_counter()
         archive = self.first_run and file.found_at_start
-        outcome = self._recorder.record(file.path, file.signature, result, archive, time.time())
+        saved_at = min(time.time(), file.signature.modified_ns / 1e9) if file.found_at_start else time.time()
+        outcome = self._recorder.record(file.path, file.signature, result, archive, saved_at)
         if outcome.kind == "unread":
             file.in_full = True
             self.waiting.schedule(file, file.due)

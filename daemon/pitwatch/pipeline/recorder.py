@@ -1,6 +1,7 @@
 """Storing what became of a file: new, changed, moved, copied or gone. Each call is one transaction."""
 
 import contextlib
+import time
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Literal
@@ -56,10 +57,10 @@ class Recorder:
         known_pages = tuple(None if page.lesser else frames.fingerprint_of(self._db, page.frame_id) for page in pages)
         return AnalyseFile(self._folder.locate(path), known_hash, known_pages)
 
-    def record(self, path: bytes, signature: Signature, result: FileResult, archive: bool, now: float) -> Outcome:
+    def record(self, path: bytes, signature: Signature, result: FileResult, archive: bool, saved_at: float) -> Outcome:
         """`archive` is for a file that was there at the first start."""
         with contextlib.suppress(_NotReadError), transaction(self._db):
-            return self._record(path, signature, result, News.ARCHIVE if archive else News.LIVE, now)
+            return self._record(path, signature, result, News.ARCHIVE if archive else News.LIVE, saved_at)
         return Outcome("unread")
 
     def record_gone(self, path: bytes) -> None:
@@ -82,7 +83,7 @@ class Recorder:
                 regrouping.follow_pattern(self._db, self._whereabouts)
             set_meta(self._db, "pattern", pattern)
 
-    def _record(self, path: bytes, signature: Signature, result: FileResult, news: News, now: float) -> Outcome:
+    def _record(self, path: bytes, signature: Signature, result: FileResult, news: News, saved_at: float) -> Outcome:
         db = self._db
         before = files.at_path(db, path)
         page_count = result.page_count or files.page_count(db, result.content_hash)
@@ -105,7 +106,7 @@ class Recorder:
         stored = []
         for number in range(page_count):
             page = Page.of(path, signature, result, number, page_count)
-            frame_id, is_read = self._record_page(page, predecessors.get(number), frame_ids, news, now)
+            frame_id, is_read = self._record_page(page, predecessors.get(number), frame_ids, news, saved_at)
             frame_ids.append(frame_id)
             stored += [page.reading] if is_read and page.reading else []
         for number, frame in held.items():
@@ -124,7 +125,7 @@ class Recorder:
         return whole and not files.page_count(self._db, result.content_hash)
 
     def _record_page(
-        self, page: Page, predecessor: Frame | None, earlier_pages: list[int], news: News, now: float
+        self, page: Page, predecessor: Frame | None, earlier_pages: list[int], news: News, saved_at: float
     ) -> tuple[int, bool]:
         """The page's frame, and whether its reading was stored."""
         db = self._db
@@ -139,7 +140,7 @@ class Recorder:
         if predecessor and self._is_completed_by(predecessor, page):
             self._read_from(predecessor, page, page.reading)
             if not predecessor.finished or predecessor.machine_verdict is Verdict.UNREADABLE:
-                bursts.note_frame(db, predecessor.burst_id, news, now)
+                bursts.note_frame(db, predecessor.burst_id, news, saved_at)
             frames.refresh_overwrites(db, predecessor.chip_id)
             return predecessor.id, True
         if companion := recognising.companion(db, page):
@@ -148,7 +149,7 @@ class Recorder:
             else:
                 self._add_file(companion.id, page, lesser=frames.fingerprint_of(db, companion.id) != page.fingerprint)
             return companion.id, better and companion.machine_verdict is not page.reading.verdict
-        return self._add_frame(page, page.reading, predecessor, earlier_pages, news, now), True
+        return self._add_frame(page, page.reading, predecessor, earlier_pages, news, saved_at), True
 
     def _is_completed_by(self, predecessor: Frame, page: Page) -> bool:
         if predecessor.machine_verdict is Verdict.UNREADABLE:
@@ -157,18 +158,24 @@ class Recorder:
         return bool(earlier and page.fingerprint and fingerprints.completes(page.fingerprint, earlier))
 
     def _add_frame(
-        self, page: Page, reading: Reading, predecessor: Frame | None, earlier_pages: list[int], news: News, now: float
+        self,
+        page: Page,
+        reading: Reading,
+        predecessor: Frame | None,
+        earlier_pages: list[int],
+        news: News,
+        saved_at: float,
     ) -> int:
         db = self._db
         if earlier_pages and not (predecessor and predecessor.finished):
             burst_id, fresh = frames.require(db, earlier_pages[-1]).burst_id, False
         else:
-            arrival = joining.Arrival(self.place_of(page.path), predecessor, self._settings.optics.um_per_px, now)
+            arrival = joining.Arrival(self.place_of(page.path), predecessor, self._settings.optics.um_per_px, saved_at)
             burst_id, fresh = joining.join(db, arrival, self._whereabouts.place_now)
-        bursts.note_frame(db, burst_id, news, now)
+        bursts.note_frame(db, burst_id, news, saved_at)
         frame_id = frames.add(
             db, burst_id, reading, self._analysis, path=page.path, page=page.number, content_hash=page.content_hash,
-            now=now, fingerprint=page.fingerprint, fresh=fresh,
+            now=time.time(), fingerprint=page.fingerprint, fresh=fresh,
         )  # fmt: skip
         measurements.put(db, frame_id, reading)
         self._add_file(frame_id, page)

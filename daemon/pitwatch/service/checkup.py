@@ -6,9 +6,12 @@ import re
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from pitwatch.alerts import destinations_of
 from pitwatch.capture import CaptureFolder, PassedOver, place_of
+from pitwatch.capture.grouping import doubt_about
+from pitwatch.decoding import UnreadableError, decode, read_bytes
 from pitwatch.pipeline import WorkerPool, WorkerStartError
 from pitwatch.records import Place, as_text
 from pitwatch.service import disks
@@ -22,6 +25,14 @@ from pitwatch.web.server import listen
 
 class Problem(Exception):
     """What is wrong, and how to mend it."""
+
+
+def _is_stack(file: Path) -> bool:
+    """One file is plenty for a chip if it holds a whole burst."""
+    try:
+        return next(decode(read_bytes(file), first=1), None) is not None
+    except (OSError, UnreadableError):
+        return False
 
 
 class Checkup:
@@ -65,7 +76,16 @@ class Checkup:
                 f"capture.pattern does not match {len(missed)} frames, such as {as_text(missed[0])}, so the folder "
                 "rules will place them. Widen the pattern."
             )
+        self._check_grouping(folder, paths)
         return f"{folder.root} holds {len(paths)} frames, and {passed_over.ignored} other files that are ignored."
+
+    def _check_grouping(self, folder: CaptureFolder, paths: list[bytes]) -> None:
+        files = Counter(place.chip for place in self.places.elements())
+        doubt = doubt_about(files, by_pattern=self._settings.capture.pattern is not None)
+        if doubt and not _is_stack(folder.locate(paths[0])):
+            raise Problem(
+                f"The grouping looks wrong. {doubt} Correct it in the page's Settings, or set capture.pattern."
+            )
 
     def _state(self) -> str:
         state, capture = self._settings.state.dir, self._settings.capture.dir
@@ -111,4 +131,8 @@ class Checkup:
 
     def _notifications(self) -> str:
         labels = [destination.label for destination in destinations_of(self._settings.alerts)]
-        return f"They go to {', '.join(labels)}." if labels else "None are sent. Set alerts.urls to get them."
+        return (
+            f"They go to {', '.join(labels)}."
+            if labels
+            else "None are sent. Add an address in the page's Settings to get them."
+        )

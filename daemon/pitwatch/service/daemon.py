@@ -149,6 +149,7 @@ class Daemon:
                 set_meta(self.db, "last_write", str(wall_time))  # proves that the database can be written again
                 self._board.set(self._health.troubles, wall_time, why_unsent=_sent_already)
             self._reported_troubles, self._health.store_error = self._health.troubles, None
+            self._courier.resume()
         if self._watcher.mounted_at not in (None, self._mount_point):
             set_meta(self.db, "mount_point", str(self._watcher.mounted_at))
             self._mount_point = self._watcher.mounted_at
@@ -158,7 +159,14 @@ class Daemon:
     def _burst_review(self, db: Database, end_all: bool = False) -> Callable[[], None]:
         board = AlertBoard(db, [destination.fingerprint for destination in self._destinations])
         watch = BurstWatch(db, self.settings.burst, self.summaries, board)
-        return lambda: watch.review(self._intake.busy_places(), time.monotonic(), time.time(), end_all)
+
+        def review() -> None:
+            if self._watcher.blind and not end_all:
+                watch.hold()
+            else:
+                watch.review(self._intake.busy_places(), time.monotonic(), time.time(), end_all)
+
+        return review
 
     def _tidy_intake(self) -> None:
         intake = self._intake
@@ -202,7 +210,13 @@ class Daemon:
         held = [(as_text(file.path), file.trouble) for file in waiting if file.trouble]
         held += [(folder, "The folder cannot be listed.") for folder in scan.closed_folders]
         return Pulse(
-            self._health.problem(), self._intake.backlog, held[:_MOST_LISTED], scan.ignored, self._pool.model_version
+            problem=self._health.problem(),
+            waiting=self._intake.backlog,
+            catching_up=sum(file.found_at_start and not file.trouble for file in waiting),
+            held_up=held[:_MOST_LISTED],
+            ignored=scan.ignored,
+            model=self._pool.model_version,
+            delivery_failures=self._courier.failures(),
         )
 
 

@@ -68,9 +68,11 @@ def check_binding(db: Database, state: Path, folder: CaptureFolder) -> None:
     earlier = bound_folder(db)
     if earlier in (None, folder.root.resolve()) or not frames.counts(db):
         return
+    from pitwatch.decoding import UnreadableError, read_bytes  # slow to load
+
     for frame in frames.latest(db, 50):
-        with contextlib.suppress(OSError):
-            if hash_of(folder.locate(frame.path).read_bytes()) == frame.content_hash:
+        with contextlib.suppress(OSError, UnreadableError):
+            if hash_of(read_bytes(folder.locate(frame.path))) == frame.content_hash:
                 return
     raise StateError(
         f"The state in {state} belongs to the capture folder {earlier}. Give this one its own with --state DIR."

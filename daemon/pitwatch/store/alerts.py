@@ -81,6 +81,12 @@ def close(db: Database, alert_id: int, **columns: Any) -> None:
     db.execute("UPDATE outbox SET state = 'cancelled' WHERE alert_id = ? AND state = 'pending'", [alert_id])
 
 
+def cancel_recoveries(db: Database, kind: str) -> None:
+    """The trouble is back, so an unsent word that it was over would mislead."""
+    over = "SELECT id FROM alerts WHERE kind = ? AND NOT active"
+    db.execute(f"UPDATE outbox SET state = 'cancelled' WHERE state = 'pending' AND alert_id IN ({over})", [kind])
+
+
 def reword(db: Database, alert_id: int, message: str) -> None:
     update(db, "alerts", alert_id, {"message": message})
 

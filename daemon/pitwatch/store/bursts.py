@@ -172,7 +172,8 @@ def _number(db: Database, home_id: int, folder: str | None) -> int | None:
 
 def note_frame(db: Database, burst_id: int, news: News, now: float) -> None:
     """A frame has arrived, so the burst is under way."""
-    update(db, "bursts", burst_id, {"ended": False, "news": news, "last_frame_at": now})
+    change = "ended = 0, news = ?, last_frame_at = max(last_frame_at, ?)"  # old frames are read in any order
+    db.execute(f"UPDATE bursts SET {change} WHERE id = ?", [news, now, burst_id])
 
 
 def note_move(db: Database, burst_id: int) -> None:

@@ -249,6 +249,25 @@ def latest(db: Database, count: int) -> list[Frame]:
     return _select(db, "NOT replaced ORDER BY frames.id DESC LIMIT ?", count)
 
 
+def latest_of_burst(db: Database, burst_id: int, count: int) -> list[Frame]:
+    return _select(db, f"burst_id = ? AND {_COUNTED} ORDER BY frames.id DESC LIMIT ?", burst_id, count)
+
+
+def latest_by_chip(db: Database, count: int) -> dict[str, int]:
+    """How many of the latest `count` frames each chip has, by its name."""
+    query = """SELECT chips.name, count(*) FROM (SELECT burst_id FROM frames ORDER BY id DESC LIMIT ?)
+               JOIN bursts ON bursts.id = burst_id JOIN chips ON chips.id = chip_id
+               WHERE NOT excluded GROUP BY chip_id"""
+    return {row[0]: row[1] for row in db.execute(query, [count])}
+
+
+def usual_reason(db: Database, burst_id: int, verdict: Verdict) -> str:
+    """The machine's commonest reason for this verdict in a burst, if it gave any."""
+    query = """SELECT reason FROM frames WHERE burst_id = ?1 AND +verdict = ?2 AND machine_verdict = ?2
+               GROUP BY reason ORDER BY count(*) DESC LIMIT 1"""
+    return next((row[0] for row in db.execute(query, [burst_id, verdict]).fetchall()), "")
+
+
 def latest_good(db: Database, chip_id: int) -> Frame | None:
     condition = f"chip_id = ? AND NOT excluded AND {_COUNTED} AND +verdict = 'good'"
     return first(_select(db, f"{condition} ORDER BY +frames.id DESC LIMIT 1", chip_id))

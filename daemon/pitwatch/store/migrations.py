@@ -82,5 +82,6 @@ def copy_database(db: Database, target: Path) -> None:
     """One moment's data, however busy the database is. The target appears only once it is whole."""
     partial = target.with_suffix(".partial")
     partial.unlink(missing_ok=True)
-    db.execute("VACUUM INTO ?", [str(partial)])
+    with closing(sqlite3.connect(partial)) as copy:
+        db.backup(copy)  # not VACUUM INTO, which the SQLite 3.26 of older systems lacks
     partial.replace(target)

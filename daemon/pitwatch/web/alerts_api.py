@@ -83,7 +83,7 @@ def snooze_for(db: Db, minutes: Annotated[float, Body(embed=True, ge=0, le=7 * 2
 @router.post("/test")
 def send_test(backend: Daemon, db: Db) -> Destinations:
     if not backend.destinations:
-        raise HTTPException(409, "There is nowhere to send it: set alerts.urls.")
+        raise HTTPException(409, "There is nowhere to send it: add an address in Settings.")
     message = f"A test from the Pitwatch that watches {backend.folder.name}."
     with transaction(db):
         AlertBoard(db, list(backend.destinations)).announce(Kind.TEST, message, time.time())

@@ -17,9 +17,11 @@ class Pulse:
 
     problem: str | None
     waiting: int
+    catching_up: int  # of those waiting, the files that were there at the start
     held_up: list[tuple[str, str]]  # a few paths, each with its cause
     ignored: int
     model: str
+    delivery_failures: dict[str, str]  # causes, by the destination's label
 
 
 @dataclass(frozen=True)

@@ -38,22 +38,22 @@ def _export(settings: Settings, name: str, folder: Path, progress: Connection) -
 
 
 class PageExport:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, state: Path) -> None:
         self.status: dict[str, Any] = {"state": "none"}
-        self.folder = settings.state.dir / "last-export"
-        self._settings, self._lock = settings, threading.Lock()
+        self.folder = state / "last-export"
+        self._lock = threading.Lock()
 
-    def start(self, name: str) -> None:
+    def start(self, settings: Settings, name: str) -> None:
         with self._lock:
             if self.status["state"] == "running":
                 raise HTTPException(409, f"The export of {self.status['name']} is still running.")
             self.status = {"state": "running", "name": name, "progress": 0}
-        threading.Thread(target=self._follow, args=[name], daemon=True).start()
+        threading.Thread(target=self._follow, args=[settings, name], daemon=True).start()
 
-    def _follow(self, name: str) -> None:
+    def _follow(self, settings: Settings, name: str) -> None:
         spawn = multiprocessing.get_context("spawn")
         reports, far_end = spawn.Pipe(duplex=False)
-        process = spawn.Process(target=_export, args=(self._settings, name, self.folder, far_end), daemon=True)
+        process = spawn.Process(target=_export, args=(settings, name, self.folder, far_end), daemon=True)
         process.start()
         far_end.close()
         try:
@@ -67,7 +67,7 @@ class PageExport:
 @router.post("")
 def start(request: Request, db: Db, name: Annotated[str, Body(embed=True)]) -> dict[str, Any]:
     chips_named(db, name, series=True, chip=True)
-    request.app.state.export.start(name)
+    request.app.state.export.start(request.app.state.backend.settings, name)
     return status(request)
 
 

@@ -30,6 +30,7 @@ from pitwatch.web import (
     exports,
     frames_api,
     history_api,
+    now_api,
     physics_api,
     pits_api,
     settings_api,
@@ -59,6 +60,7 @@ def build_app(settings: WebSettings, gate: Gate) -> FastAPI:
     app.add_middleware(AccessGuard, settings=settings)
     for module in (
         status_api,
+        now_api,
         chips_api,
         details_api,
         frames_api,
@@ -140,6 +142,7 @@ class Site(contextlib.ExitStack):
         self._settings, self._on_ready, self._gate = controls.settings.web, on_ready, Gate()
         self._app = build_app(self._settings, self._gate)
         self._app.state.controls = controls
+        self._app.state.export = exports.PageExport(controls.settings.state.dir)
         self._url: str | None = None
 
     @contextlib.contextmanager
@@ -148,7 +151,6 @@ class Site(contextlib.ExitStack):
         if backend:
             state = self._app.state
             state.backend, state.previews = backend, Previews(backend)
-            state.export = exports.PageExport(backend.settings)
         self._gate.open(has_daemon=backend is not None)
         if self._url is None:
             self._url = self._start()

@@ -1,4 +1,4 @@
-"""Is it working, and what is happening now?"""
+"""Is it working?"""
 
 import time
 from importlib.metadata import version
@@ -7,12 +7,11 @@ from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from pitwatch.alerts.board import snoozed_until
-from pitwatch.chips.report import ChipReport
 from pitwatch.chips.trust import REVIEWS_TO_TRUST_MODEL, retraining_advice
 from pitwatch.records import Verdict
-from pitwatch.store import alerts, bursts, chips, frames, history
+from pitwatch.store import alerts, bursts, frames, history
 from pitwatch.web.common import Browser, Daemon, Db
-from pitwatch.web.models import BurstRecord, Changed, FrameBrief, Model
+from pitwatch.web.models import Changed, Model
 
 _VERSION = version("pitwatch")
 
@@ -29,8 +28,14 @@ class HeldUp(Model):
     cause: str
 
 
+class DeliveryFailure(Model):
+    destination: str
+    cause: str
+
+
 class Status(Changed):
     waiting: int
+    catching_up: int
     frames: dict[Verdict, int]
     problem: str | None
     held_up: list[HeldUp]
@@ -38,19 +43,13 @@ class Status(Changed):
     last_frame_age_seconds: float | None
     active_alerts: int
     snoozed_until: float | None
+    delivery_failures: list[DeliveryFailure]
     reviewed: int
     reviews_needed: int
     retraining_advice: str | None
     capture_folder: str
     version: str
     model: str
-
-
-class Now(Model):
-    burst: BurstRecord | None
-    chip: ChipReport | None
-    latest_good: FrameBrief | None
-    min_good_frames: int
 
 
 @router.get("/healthz", responses={503: {"model": Health}})
@@ -71,6 +70,7 @@ def status(backend: Daemon, db: Db, browser: Browser = None) -> Status:
     counts, burst = frames.counts(db), bursts.latest(db)
     return Status(
         waiting=pulse.waiting,
+        catching_up=pulse.catching_up,
         frames={verdict: counts[verdict] for verdict in Verdict},
         problem=pulse.problem,
         held_up=[HeldUp(path=path, cause=cause) for path, cause in pulse.held_up],
@@ -78,6 +78,9 @@ def status(backend: Daemon, db: Db, browser: Browser = None) -> Status:
         last_frame_age_seconds=max(0, now - burst.last_frame_at) if burst else None,
         active_alerts=sum(alerts.unacknowledged_counts(db).values()),
         snoozed_until=snoozed_until(db, now),
+        delivery_failures=[
+            DeliveryFailure(destination=label, cause=cause) for label, cause in pulse.delivery_failures.items()
+        ],
         reviewed=frames.reviewed_count(db),
         reviews_needed=REVIEWS_TO_TRUST_MODEL,
         retraining_advice=retraining_advice(db, backend.pool.analysis),
@@ -85,18 +88,4 @@ def status(backend: Daemon, db: Db, browser: Browser = None) -> Status:
         version=_VERSION,
         model=pulse.model,
         edit=Changed.by(history.latest(db, browser)).edit,
-    )
-
-
-@router.get("/api/now")
-def now(backend: Daemon, db: Db) -> Now:
-    """The burst that last received a frame, with its chip."""
-    burst = bursts.latest(db)
-    chip = chips.get(db, burst.chip) if burst else None
-    good = frames.latest_good(db, chip.id) if chip else None
-    return Now(
-        burst=BurstRecord.of(db, burst) if burst else None,
-        chip=backend.summaries.of(db, chip) if chip else None,
-        latest_good=FrameBrief.of(good) if good else None,
-        min_good_frames=backend.settings.burst.min_good_frames,
     )

@@ -2,6 +2,7 @@
 import { change } from "../api.js";
 import { h } from "../dom.js";
 import { moment } from "../format.js";
+import { testButton } from "./destinations.js";
 
 export const snooze = (minutes) =>
   change("/api/alerts/snooze", { minutes }, minutes ? "Notifications are snoozed." : "The snooze is over.");
@@ -10,9 +11,9 @@ export const notificationNotices = ({ failures, until }) => [
   failures.map(({ destination, cause }) =>
     h(
       "p",
-      { class: "notice bad" },
-      `Notifications are not reaching ${destination}: ${cause}. Pitwatch keeps trying. `,
-      h("a", { href: "#/settings" }, "Check the address"),
+      { class: "notice bad heading" },
+      `Notifications are not reaching ${destination}: ${cause}.`,
+      testButton([destination]),
     ),
   ),
   until &&

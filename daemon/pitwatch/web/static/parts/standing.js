@@ -28,12 +28,14 @@ function burstLine({ burst, chip, min_good_frames: needed }) {
   return line(sign, mood, `${burstName(burst.name)} ${verdict}.`, `${tally}${need}.`);
 }
 
-function nextStepLine({ burst, chip, enough }) {
+function nextStepLine({ burst, chip }) {
   const pits = `${number(chip.pits)} of ${count(chip.enough.pits, "pit")}`;
   const frames = `${number(chip.fields)} of ${count(chip.enough.frames, "distinct frame")}`;
-  const progress = chip.role === "blank" ? "A blank needs area, and no pits." : `${pits}, ${frames}.`;
-  if (enough) return line("✓", "good", "This chip has enough. Go on to the next.", progress);
-  if (burst.coming_in) return line("…", "open", "Not enough yet. Let the burst finish.", progress);
+  const progress =
+    chip.role === "blank" ? `A blank needs ${count(chip.enough.frames, "sharp frame")}.` : `${pits}, ${frames}.`;
+  if (chip.enough.reached) return line("✓", "good", "This chip has enough. Go on to the next.", progress);
+  if (burst.coming_in || burst.outcome === "under_way")
+    return line("…", "open", "Not enough yet. Let the burst finish.", progress);
   return line("↻", "again", "Take another burst.", progress);
 }
 

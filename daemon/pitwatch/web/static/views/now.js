@@ -30,7 +30,12 @@ const activeAlerts = (active) => [
 const groupingDoubt = (doubt) => [`${doubt} `, h("a", { href: "#/settings/grouping" }, "Check the grouping")];
 
 const burstFrames = (burst) => [
-  h("h2", null, burstName(burst.name), h("small", null, burst.coming_in ? "in progress" : "finished")),
+  h(
+    "h2",
+    null,
+    burstName(burst.name),
+    h("small", null, burst.coming_in || burst.outcome === "under_way" ? "in progress" : "finished"),
+  ),
   strip(burst.frames, burst.frame_count),
   verdictCounts(burst.counts),
 ];
