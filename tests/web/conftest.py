@@ -22,4 +22,4 @@ def page(browser, service):
     yield page
     page.close()
     assert errors == []
-    assert all(url.startswith(service.url) for url in requests)
+    assert all(url.startswith("http://127.0.0.1:") for url in requests)

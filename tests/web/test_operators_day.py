@@ -85,8 +85,9 @@ def test_old_frames_show_the_newest_chip_and_its_true_age(page, service):
         for number in range(2):
             file = save(service.capture / f"{chip}/{number}.png", picture(seed=2 * seed + number))
             os.utime(file, (time.time() - days * 86400,) * 2)
-    page.goto(service.start(burst__quiet_seconds=600, capture__settle_seconds=5).url)
-    expect(page.locator(".health")).to_contain_text("Catching up")
+    page.goto(service.start(capture__settle_seconds=600).url)
+    expect(page.locator(".health")).to_contain_text("Catching up on 6 files")
+    page.goto(service.restart(burst__quiet_seconds=600).url)
     expect(page.locator(".health")).to_contain_text("Last frame 30 days ago")
     expect(page.locator(".health")).to_contain_text("waiting for the next burst")
     expect(page.locator("#standing h2")).to_have_text("b")

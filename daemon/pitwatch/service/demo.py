@@ -24,7 +24,7 @@ _CHIPS = 8
 
 def demo_sources(sources: Sources) -> Sources:
     """The simulated microscope's own pace and scale win over any others."""
-    own = {"burst": {"quiet_seconds": _QUIET_SECONDS}, "optics": {"um_per_px": series.UM_PER_PX}}
+    own = {"burst": {"quiet_seconds": _QUIET_SECONDS, "min_frames": 20}, "optics": {"um_per_px": series.UM_PER_PX}}
     return Sources({**sources.layers, "the demo": own})
 
 
