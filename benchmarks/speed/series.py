@@ -12,9 +12,9 @@ from pitwatch.simulate.series import series_table, write_series
 def run(inputs, scratch):
     if not (source := inputs / "series").exists():
         list(write_series(source, frames=7))
-    header, *rows, shot = series_table().splitlines()
+    header, *rows, shot, blank = series_table().splitlines()
     for copies in (1, 10):
-        capture, table = scratch / f"capture{copies}", [header, shot]
+        capture, table = scratch / f"capture{copies}", [header, shot, blank]
         shutil.copytree(source / "shots", capture / "shots", copy_function=os.link)
         for copy in range(copies):
             for row in rows:
@@ -30,5 +30,5 @@ def run(inputs, scratch):
         took("chips", "import", scratch / "chips.csv")
         export = took("export", "series1", "--out", scratch / f"export{copies}")
         calibrate = took("calibrate", "series1", "--name", "a")
-        spectrum = took("spectrum", "shots/shot1", "--calibration", "a", "--branch", "falling")
+        spectrum = took("spectrum", "shots/shot1", "--calibration", "a", "--blank", "shots/blank1")
         print(f"{12 * copies} chips: export {export:.1f} s, calibrate {calibrate:.1f} s, spectrum {spectrum:.1f} s")

@@ -2,6 +2,7 @@
 
 import io
 import textwrap
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from pitwatch.physics.calibration import Calibration
@@ -42,7 +44,8 @@ _FATE_GROUPS = {
 @_styled
 def file_of(figure: Figure, kind: str) -> bytes:
     """`png` or `pdf`."""
-    figure.savefig(content := io.BytesIO(), format=kind, dpi=140 if kind == "png" else 300)
+    options: dict[str, Any] = {"dpi": 140, "pil_kwargs": {"compress_level": 1}} if kind == "png" else {"dpi": 300}
+    figure.savefig(content := io.BytesIO(), format=kind, **options)
     return content.getvalue()
 
 
@@ -59,17 +62,48 @@ def save(figure: Figure, stem: Path) -> bytes:
 
 @_styled
 def histogram_figure(chip: dict[str, Any]) -> Figure:
-    figure = Figure((7.5, 4.4), layout="constrained")
-    axes = figure.subplots()
-    axes.set(title=f"{chip['id']}: {chip['pits']} pits\n{radius_sentence(chip)}", xlabel="Radius (px)", ylabel="Pits")
+    """The radii, with white and black pits apart."""
+    return _draw_histogram(_histogram_frame(), chip)
+
+
+def save_histogram(chip: dict[str, Any], stem: Path) -> bytes:
+    """As `save` does, but several times quicker for many chips: the axes are used again, and no font is subset."""
+    with matplotlib.rc_context({"pdf.fonttype": 3}):
+        return save(_draw_histogram(_reused_histogram_frame(), chip), stem)
+
+
+def _histogram_frame() -> Figure:
+    figure = Figure((7.5, 4.4))
+    axes = figure.add_axes((0.1, 0.12, 0.87, 0.65), xlabel="Radius (px)", ylabel="Pits")
+    top = figure.add_axes((0.1, 0.77, 0.87, 1e-6), xlabel="Radius (µm)", yticks=[])
+    top.xaxis.tick_top()
+    # Places that are given spare Matplotlib the search for free ones.
+    for axis, place in (axes.xaxis, (0.5, -0.1)), (axes.yaxis, (-0.08, 0.5)), (top.xaxis, (0.5, 1.15)):
+        axis.set_label_coords(*place, axes.transAxes)
+    for each in axes, top:
+        each.set_title("", y=1)
+    looks = [Patch(color=_BLUE, label="white"), Patch(color=_SLATE, label="black")]
+    axes.legend(handles=looks, **_LEGEND, loc="upper right")
+    return figure
+
+
+_reused_histogram_frame = cache(_histogram_frame)
+
+
+def _draw_histogram(figure: Figure, chip: dict[str, Any]) -> Figure:
+    axes, top = figure.axes
+    for earlier in [*axes.patches, *axes.lines]:
+        earlier.remove()
+    figure.suptitle(f"{chip['id']}: {chip['pits']} pits\n{radius_sentence(chip)}", size=10)
+    axes.set(xlim=(0, 1), ylim=(0, 1))
     if chip["pits"]:
         edges, counts, white = (np.array(chip["histogram"][key]) for key in ("edges_px", "counts", "white_counts"))
-        axes.stairs(white, edges, fill=True, color=_BLUE, label="white")
-        axes.stairs(counts, edges, baseline=white, fill=True, color=_SLATE, label="black")
-        axes.legend(**_LEGEND)
+        axes.stairs(white, edges, fill=True, color=_BLUE)
+        axes.stairs(counts, edges, baseline=white, fill=True, color=_SLATE)
         axes.axvline(chip["mean_radius_px"], color="black", linestyle="--", linewidth=1)
-    if scale := chip["um_per_px"]:
-        axes.secondary_xaxis("top", (lambda px: px * scale, lambda um: um / scale)).set_xlabel("Radius (µm)")
+        margin = 0.05 * (edges[-1] - edges[0])
+        axes.set(xlim=(edges[0] - margin, edges[-1] + margin), ylim=(0, 1.15 * counts.max()))
+    top.set(visible=bool(chip["um_per_px"]), xlim=np.multiply(axes.get_xlim(), chip["um_per_px"] or 1))
     return figure
 
 

@@ -1,84 +1,99 @@
-"""Exports asked for on the page. One runs at a time, in its own process, to keep Matplotlib out of the daemon."""
+"""Exports asked for on the page. One runs at a time, and is offered only while it is still up to date."""
 
-import multiprocessing
 import shutil
 import threading
-from contextlib import closing, suppress
-from multiprocessing.connection import Connection
+import zipfile
+from contextlib import closing
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Literal
 
+import structlog
 from fastapi import APIRouter, Body, HTTPException, Request
 from fastapi.responses import FileResponse
 
 from pitwatch.chips import Summaries
-from pitwatch.chips.calibrations import chips_named
-from pitwatch.settings import Settings
-from pitwatch.store import connect
-from pitwatch.web.common import Db
+from pitwatch.chips.calibrations import UnknownNameError
+from pitwatch.reports.export import Exporter, contents_key
+from pitwatch.store import Database, connect
+from pitwatch.web.common import Daemon, Db
+from pitwatch.web.models import Model
 
+_COMPRESSED = {".png", ".jpg", ".jpeg", ".pdf"}
+log = structlog.get_logger()
 router = APIRouter(prefix="/api/export")
 
 
-def _export(settings: Settings, name: str, folder: Path, progress: Connection) -> None:
-    from pitwatch.reports.export import Exporter
-
-    try:
-        shutil.rmtree(folder, ignore_errors=True)
-        with closing(connect(settings.state.dir)) as db:
-            exporter = Exporter(db, Summaries(settings), [name], folder / "files")
-            for done, _ in enumerate(exporter.run()):
-                progress.send({"progress": done / exporter.steps})
-        shutil.make_archive(str(folder / "export"), "zip", folder / "files")
-        shutil.rmtree(folder / "files")
-        progress.send({"state": "ready", "progress": 1})
-    except Exception as error:
-        with suppress(OSError):
-            progress.send({"state": "failed", "cause": str(error)})
+class ExportStatus(Model):
+    state: Literal["none", "running", "ready", "outdated", "failed"]
+    name: str | None = None
+    progress: float | None = None
+    missing_pictures: int = 0  # files that are gone or changed
+    cause: str | None = None
 
 
 class PageExport:
     def __init__(self, state: Path) -> None:
-        self.status: dict[str, Any] = {"state": "none"}
-        self.folder = state / "last-export"
+        self._folder = state / "last-export"
+        self.archive = self._folder / "export.zip"
+        self._status, self._key = ExportStatus(state="none"), ""
         self._lock = threading.Lock()
 
-    def start(self, settings: Settings, name: str) -> None:
-        with self._lock:
-            if self.status["state"] == "running":
-                raise HTTPException(409, f"The export of {self.status['name']} is still running.")
-            self.status = {"state": "running", "name": name, "progress": 0}
-        threading.Thread(target=self._follow, args=[settings, name], daemon=True).start()
-
-    def _follow(self, settings: Settings, name: str) -> None:
-        spawn = multiprocessing.get_context("spawn")
-        reports, far_end = spawn.Pipe(duplex=False)
-        process = spawn.Process(target=_export, args=(settings, name, self.folder, far_end), daemon=True)
-        process.start()
-        far_end.close()
+    def status(self, db: Database, summaries: Summaries) -> ExportStatus:
+        status = self._status
+        if status.state != "ready":
+            return status
         try:
-            while self.status["state"] == "running":
-                self.status = self.status | reports.recv()
-        except EOFError:
-            self.status = self.status | {"state": "failed", "cause": "Its process ended early."}
-        process.join()
+            current = contents_key(db, summaries, [status.name or ""]) == self._key
+        except UnknownNameError:
+            current = False
+        return status if current else status.model_copy(update={"state": "outdated"})
+
+    def start(self, db: Database, summaries: Summaries, name: str) -> None:
+        key = contents_key(db, summaries, [name])
+        with self._lock:
+            if self._status.state == "running":
+                raise HTTPException(409, f"The export of {self._status.name} is still running.")
+            self._status, self._key = ExportStatus(state="running", name=name, progress=0), key
+        threading.Thread(target=self._run, args=[summaries, name], daemon=True).start()
+
+    def _run(self, summaries: Summaries, name: str) -> None:
+        files, missing = self._folder / "files", 0
+        try:
+            shutil.rmtree(self._folder, ignore_errors=True)
+            with closing(connect(summaries.settings.state.dir)) as db:
+                exporter = Exporter(db, summaries, [name], files)
+                for done, gap in enumerate(exporter.run()):
+                    missing += gap is not None
+                    self._status = ExportStatus(state="running", name=name, progress=done / exporter.steps)
+            with zipfile.ZipFile(self.archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+                for file in sorted(files.rglob("*")):
+                    method = zipfile.ZIP_STORED if file.suffix.lower() in _COMPRESSED else None
+                    archive.write(file, file.relative_to(files), method)
+            shutil.rmtree(files)
+            self._status = ExportStatus(state="ready", name=name, progress=1, missing_pictures=missing)
+        except Exception as error:
+            log.warning("export failed", name=name, cause=str(error))
+            self._status = ExportStatus(state="failed", name=name, cause=str(error))
 
 
 @router.post("")
-def start(request: Request, db: Db, name: Annotated[str, Body(embed=True)]) -> dict[str, Any]:
-    chips_named(db, name, series=True, chip=True)
-    request.app.state.export.start(request.app.state.backend.settings, name)
-    return status(request)
+def start(request: Request, backend: Daemon, db: Db, name: Annotated[str, Body(embed=True)]) -> ExportStatus:
+    request.app.state.export.start(db, backend.summaries, name)
+    return status(request, backend, db)
 
 
 @router.get("")
-def status(request: Request) -> dict[str, Any]:
-    return dict(request.app.state.export.status)
+def status(request: Request, backend: Daemon, db: Db) -> ExportStatus:
+    export: PageExport = request.app.state.export
+    return export.status(db, backend.summaries)
 
 
 @router.get("/export.zip")
-def download(request: Request) -> FileResponse:
-    export: PageExport = request.app.state.export
-    if export.status["state"] != "ready":
+def download(request: Request, backend: Daemon, db: Db) -> FileResponse:
+    current = status(request, backend, db)
+    if current.state == "outdated":
+        raise HTTPException(409, f"{current.name} has changed since it was exported. Export it again.")
+    if current.state != "ready":
         raise HTTPException(404, "No export is ready.")
-    return FileResponse(export.folder / "export.zip", filename=f"{export.status['name'].replace('/', '_')}.zip")
+    name = f"{current.name}.zip".replace("/", "_")
+    return FileResponse(request.app.state.export.archive, filename=name, headers={"Cache-Control": "no-store"})

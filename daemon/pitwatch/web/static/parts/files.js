@@ -17,9 +17,10 @@ export function uploadButton(text, accept, url, done = null) {
 
 export function exportControl(name) {
   const start = () => change("/api/export", { name }, "The export has started.");
-  const element = slot("span", { class: "buttons" }, ({ state, progress, cause }) => [
+  const element = slot("span", { class: "buttons" }, ({ state, progress, cause, missing_pictures: missing }) => [
     state === "running" && h("progress", { value: progress, "aria-label": "Export" }),
     state === "ready" && h("a", { href: "/api/export/export.zip", download: true }, "Download export"),
+    state === "ready" && missing > 0 && h("span", { class: "flag" }, `Pictures that were missing: ${missing}`),
     state === "failed" && h("span", { class: "flag" }, `The export failed: ${cause}`),
     h("button", { onclick: start, disabled: state === "running" }, "Export"),
   ]);
