@@ -79,10 +79,10 @@ def test_photographing_a_sparse_chip_again_does_not_shrink_its_error(mean):
 def test_crowded_frames_make_the_density_a_bound_and_their_share_is_said():
     readings = photographed(fields_of(np.random.default_rng(2), [30] * 6))
     assert not summary_of([readings]).density.is_lower_bound
-    summary = summary_of([readings], others=[Verdict.CROWDED] * 2 + [Verdict.UNEXPLAINED])
+    summary = summary_of([readings], others=[Verdict.CROWDED] * 2)
     assert (summary.density.is_lower_bound, summary.density.crowded_share) == (True, 0.25)
-    assert [warning.kind for warning in summary.warnings] == ["unexplained", "crowded"]
-    assert "25% of the sharp frames" in summary.warnings[1].message
+    assert [warning.kind for warning in summary.warnings] == ["crowded"]
+    assert "25% of the sharp frames" in summary.warnings[0].message
 
 
 def test_pits_lost_to_their_neighbours_are_made_up_frame_by_frame():

@@ -28,5 +28,8 @@ def measure_if_new(state_dir: Path, model_dir: Path | None, model_version: str) 
     elif model_version != efficiency_of(state_dir).model:
         partial = state_dir / f"{_FILE}.part"
         trial = [sys.executable, "-m", "pitwatch.simulate.efficiency_trial", partial, *filter(None, [model_dir])]
-        subprocess.run(list(map(str, trial)), check=True, capture_output=True)
+        done = subprocess.run(list(map(str, trial)), capture_output=True, text=True, errors="replace", check=False)
+        if done.returncode:
+            cause = done.stderr.strip().rpartition("\n")[2]
+            raise OSError(f"The model's efficiency could not be measured: {cause}")
         partial.replace(state_dir / _FILE)

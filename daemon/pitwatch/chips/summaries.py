@@ -35,6 +35,7 @@ Result = TypeVar("Result")
 _FIGURES = TypeAdapter(Figures)
 _RADII = TypeAdapter(dict[Polarities, ProtonRadius])
 _SHARES = TypeAdapter(dict[int, Share])
+_LESSER_WARNINGS = ("unexplained", "lower_limit", "upper_limit", "crowded", "outdated", "polarity", "camera_dust")
 _UNANSWERED = "some of its frames were overwritten, and the question on its page has not been answered"
 
 
@@ -66,7 +67,7 @@ class Summaries:
         if details_of(chip).role is Role.BLANK:  # it needs area, and should have no pits
             reached = usable_frames(summary.frames, Role.BLANK) >= wanted.frames
         return ChipReport(
-            **vars(replace(summary, warnings=warnings)),
+            **vars(replace(summary, warnings=sorted(warnings, key=_rank))),
             **dict(details_of(chip)),
             id=chip.name,
             key=chip.id,
@@ -192,7 +193,11 @@ class Summaries:
             summary=replace(
                 summary,
                 frames={verdict: sum(burst[verdict] for burst in counts.values()) for verdict in Verdict},
-                warnings=[*_grouping_warnings(db, chip, members, selection.doubts), *summary.warnings],
+                warnings=[
+                    *_grouping_warnings(db, chip, members, selection.doubts),
+                    *_unexplained_warning(db, members, counts),
+                    *summary.warnings,
+                ],
             ),
             um_per_px=next(filter(None, scales), None),
             frame_size_px=(used[0].width, used[0].height) if used else None,
@@ -235,6 +240,19 @@ def _grouping_warnings(db: Database, chip: Chip, members: list[Burst], doubts: l
         message = f"Its files were moved into the folder of {chip.folder}, whose details differ."
         warnings.append(Notice("moved_in", f"{message} If they are one chip, merge the two."))
     return warnings
+
+
+def _unexplained_warning(db: Database, members: list[Burst], counts: dict[str, Counter[Verdict]]) -> list[Notice]:
+    by_burst = Counter({burst.id: counts[burst.name][Verdict.UNEXPLAINED] for burst in members if burst.name in counts})
+    if not by_burst.total():
+        return []
+    reason = frames.usual_reason(db, by_burst.most_common(1)[0][0], Verdict.UNEXPLAINED)
+    return [Notice("unexplained", f"Unexplained frames are left out of every figure: {by_burst.total()}. {reason}")]
+
+
+def _rank(warning: Notice) -> int:
+    """Any other kind says that unlike frames may have been blended, which is gravest."""
+    return _LESSER_WARNINGS.index(warning.kind) if warning.kind in _LESSER_WARNINGS else -1
 
 
 def _outdated_warning(analyses: dict[str, int], current: str | None) -> list[Notice]:

@@ -9,6 +9,7 @@ def reanalyse(config: Config = None, state: State = None, model: ModelFolder = N
     """Read outdated frames again with the current model and search range. Reviews are kept."""
     with command_session():
         from pitwatch.capture import CaptureFolder
+        from pitwatch.chips.efficiencies import measure_if_new
         from pitwatch.pipeline import WorkerPool, reanalysis
         from pitwatch.service.state import check_binding, owner_of
         from pitwatch.settings import load_settings
@@ -21,6 +22,7 @@ def reanalyse(config: Config = None, state: State = None, model: ModelFolder = N
                 fail(f"The daemon uses {running}, but this would use {pool.analysis}. Give both the same settings.")
             folder = CaptureFolder(settings.capture.dir or bound_folder(db) or settings.capture.required_dir())
             check_binding(db, settings.state.dir, folder)
+            measure_if_new(settings.state.dir, settings.model.dir, pool.model_version)
             set_meta(db, "analysis", pool.analysis)
             outdated = frames.outdated(db, pool.analysis)
             paths = reanalysis.paths_to_reanalyse(db, pool.analysis)

@@ -38,7 +38,7 @@ class ChipSummary:
     histogram: radii.Histogram
     density: Density | None
     repeated_pits: int  # sightings dropped for a sharper one
-    warnings: list[Notice]  # the gravest first
+    warnings: list[Notice]
 
 
 def summarise(
@@ -72,7 +72,6 @@ def summarise(
         density=per_area,
         repeated_pits=int((passed & ~used.distinct).sum()),
         warnings=[
-            *_unexplained_warnings(frames[Verdict.UNEXPLAINED]),
             *_range_warnings(radii_px, views, search),
             *_density_warnings(per_area, frames[Verdict.CROWDED]),
             *_selection_warnings(used, polarity, cuts, len(radii_px), available),
@@ -124,13 +123,6 @@ def _polarities_disagree(good: Tally, cuts: HistogramSettings) -> bool:
         measured = radii.standard_error(radii_px, good.view_of_pit[chosen], fields)
         errors.append(measured or radii.assumed_error(radii_px, fields))
     return bool(abs(means[0] - means[1]) > _DISAGREEMENT_SIGMAS * np.hypot(errors[0], errors[1]))
-
-
-def _unexplained_warnings(frames: int) -> list[Notice]:
-    if not frames:
-        return []
-    message = f"Frames full of features that the finder cannot explain are left out of every figure: {frames}."
-    return [Notice("unexplained", f"{message} Each frame's reason names the cause and the remedy.")]
 
 
 def _range_warnings(radii_px: Floats, views: Sequence[View], search: PitSettings) -> list[Notice]:

@@ -66,10 +66,14 @@ def histogram_figure(chip: dict[str, Any]) -> Figure:
     return _draw_histogram(_histogram_frame(), chip)
 
 
+@_styled
 def save_histogram(chip: dict[str, Any], stem: Path) -> bytes:
     """As `save` does, but several times quicker for many chips: the axes are used again, and no font is subset."""
+    figure = _draw_histogram(_reused_histogram_frame(), chip)
     with matplotlib.rc_context({"pdf.fonttype": 3}):
-        return save(_draw_histogram(_reused_histogram_frame(), chip), stem)
+        figure.savefig(f"{stem}.pdf")
+    Path(f"{stem}.png").write_bytes(picture := png_of(figure))
+    return picture
 
 
 def _histogram_frame() -> Figure:

@@ -15,6 +15,7 @@ from pitwatch.alerts import AlertBoard, Courier, destinations_of
 from pitwatch.bursts.watch import BurstWatch
 from pitwatch.capture import CaptureFolder, Hint, Watcher
 from pitwatch.chips import Summaries
+from pitwatch.chips.efficiencies import measure_if_new
 from pitwatch.pipeline import Recorder, WorkerPool
 from pitwatch.pipeline.intake import Intake
 from pitwatch.pipeline.waiting import WaitingFile
@@ -53,6 +54,8 @@ class Daemon:
             self._destinations = destinations_of(settings.alerts)
             self.db = stack.enter_context(claim_state(settings.state.dir, self._folder))
             self._pool = stack.enter_context(self._workers(settings))
+            measure_if_new(settings.state.dir, settings.model.dir, self._pool.model_version)
+            self.summaries.follow_model()
             recorder = Recorder(self.db, self._folder, settings, self._pool.analysis)
             recorder.follow_pattern()
             set_meta(self.db, "analysis", self._pool.analysis)
