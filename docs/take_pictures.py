@@ -4,7 +4,6 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import PIL.Image
 from playwright.sync_api import Page, expect, sync_playwright
 from tests.running import Service, program
 
@@ -26,10 +25,7 @@ def photograph(capture: Path, number: int, burst: int, frames: int, good: int) -
 def keep(page: Page, name: str, screen: dict[str, int]) -> None:
     page.set_viewport_size(screen)
     page.wait_for_timeout(2500)
-    page.screenshot(path=(file := PICTURES / f"{name}.png"))
-    PIL.Image.open(file).convert("RGB").quantize(
-        128, PIL.Image.Quantize.MAXCOVERAGE, dither=PIL.Image.Dither.NONE
-    ).save(file)
+    page.screenshot(path=PICTURES / f"{name}.png")
 
 
 def walk_through(service: Service, page: Page) -> None:
