@@ -56,12 +56,14 @@ class Service:
         self.capture, self.state, self.log_file = folder / "capture", folder / "state", folder / "log"
         self.capture.mkdir()
         self.process = None
+        self.browser = "true"  # the command that opens the page
 
     def launch(self, arguments=None, prefix=(), **settings):
         arguments = arguments or ["run", self.capture, "--state", self.state]
         with self.log_file.open("w") as log:
             command = [*prefix, *COMMAND, *arguments, "--port", "0"]
-            self.process = subprocess.Popen(command, stderr=log, stdout=log, env=environment(**settings))
+            variables = environment(**settings) | {"BROWSER": str(self.browser)}
+            self.process = subprocess.Popen(command, stderr=log, stdout=log, env=variables)
 
     def start(self, *arguments, **settings):
         self.launch(*arguments, **settings)

@@ -77,8 +77,8 @@ def png_with_long_text():
     return pillow(PIL.Image.fromarray(GREY), "PNG", pnginfo=notes)
 
 
-def overstated_strip():
-    content = bytearray(tiff(GREY, metadata=None))
+def overstated_strip(compression=None):
+    content = bytearray(tiff(GREY, metadata=None, compression=compression, rowsperstrip=len(GREY)))
     with tifffile.TiffFile(io.BytesIO(content)) as file:
         struct.pack_into("<I", content, file.pages[0].tags["StripByteCounts"].valueoffset, 2 * GREY.size)
     return bytes(content)
@@ -116,6 +116,10 @@ FORMS = {
     "PNG with a green palette": lambda: pillow(tinted_green(), "PNG"),
     "PNG with 2 MB of text": png_with_long_text,
     "TIFF that overstates its strip": overstated_strip,
+    "LZW TIFF that overstates its strip": lambda: overstated_strip("lzw"),
+    "12-bit TIFF with a palette": lambda: tiff(
+        TWELVE_BITS, photometric="palette", colormap=np.tile(np.arange(65536, dtype=np.uint16), (3, 1))
+    ),
     "signed 16-bit TIFF": lambda: tiff(TWELVE_BITS.astype(np.int16)),
     "signed TIFF with black at -32768": lambda: tiff((GREY.astype(int) * 257 - 32768).astype(np.int16)),
     "12 bits above 32768": lambda: tiff(TWELVE_BITS + 32768),

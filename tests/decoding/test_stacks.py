@@ -25,6 +25,9 @@ def pages(*pictures, **options):
 STACKS = {
     "pages": lambda: pages(*STACK),
     "LZW pages": lambda: pages(*STACK, compression="lzw"),
+    "deflated pages": lambda: pages(*STACK, compression="zlib", predictor=True),
+    "PackBits pages": lambda: pages(*STACK, compression="packbits", rowsperstrip=7),
+    "LZW tiles": lambda: pages(*STACK, compression="lzw", tile=(32, 32)),
     "pages of strips": lambda: pages(*STACK, rowsperstrip=7),
     "ImageJ": lambda: tiff(STACK, imagej=True, metadata={"axes": "TYX"}),
     "ImageJ under one page": lambda: tiff(STACK, imagej=True, truncate=True, metadata={"axes": "TYX"}),

@@ -20,6 +20,7 @@ def test_the_first_start_opens_the_browser_and_the_next_remembers_the_folder(ser
     visits = tmp_path / "visits"
     browser = save(tmp_path / "browser", f"#!/bin/sh\necho $1 >> {visits}".encode())
     browser.chmod(0o755)
+    service.browser = browser
     monkeypatch.setenv("BROWSER", str(browser))
     save_burst(service.capture / "c", good=2)
     start_bare(service)

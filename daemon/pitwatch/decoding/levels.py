@@ -32,11 +32,11 @@ def to_grey(pixels: NDArray[Any]) -> NDArray[Any]:
     return pixels[..., 0] if pixels.shape[2] < 3 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
 
 
-def through_palette(indices: NDArray[Any], colours: NDArray[Any]) -> Image:
-    """Grey from rows of 8-bit RGB. A tinted palette, such as a channel's blue, loses its tint but not its range."""
+def through_palette(indices: NDArray[Any], colours: NDArray[Any]) -> NDArray[Any]:
+    """Grey, as deep as the rows of RGB `colours`. A palette in one hue loses its tint but keeps its range."""
     luma = colours @ _LUMA
     greys = luma * colours.max() / max(luma.max(), 1)
-    return np.asarray(greys.round().astype(np.uint8).take(indices, mode="clip"))
+    return np.asarray(greys.round().astype(colours.dtype).take(indices, mode="clip"))
 
 
 def to_8_bit(grey: NDArray[Any], bits: int | None = None) -> Image:

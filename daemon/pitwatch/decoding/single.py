@@ -57,7 +57,7 @@ def _pixels(content: bytes) -> NDArray[Any]:
             return cv2.cvtColor(stored, cv2.COLOR_BGR2GRAY)[::direction]
         if image.mode == "P":
             _header(content).verify()  # Pillow skips a PNG's checksums while decoding
-            return through_palette(np.asarray(image), np.reshape(image.getpalette() or [], (-1, 3)))
+            return through_palette(np.asarray(image), np.array(image.getpalette(), np.uint8).reshape(-1, 3))
         if image.format not in ("PNG", "BMP"):  # Pillow, because the others fill a truncated JPEG with grey
             image.draft("L", None)
             return np.asarray(image.convert("L"))

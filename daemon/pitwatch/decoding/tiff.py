@@ -20,7 +20,14 @@ from pitwatch.records import Image
 TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
 _READABLE = (*_GREY, PHOTOMETRIC.RGB, PHOTOMETRIC.PALETTE, PHOTOMETRIC.YCBCR)
-_JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)  # decoded to RGB, and filled with grey where cut short
+_JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)  # decoded to RGB
+_EXACT_LENGTH = (
+    COMPRESSION.NONE,
+    COMPRESSION.LZW,
+    COMPRESSION.ADOBE_DEFLATE,
+    COMPRESSION.DEFLATE,
+    COMPRESSION.PACKBITS,
+)
 _STATED_BITS = re.compile(r'\bSignificantBits="(\d+)"|"BitDepth"\s*:\s*"?(\d+)')  # OME; Micro-Manager
 
 logging.getLogger("tifffile").disabled = True  # what it finds wrong becomes the frame's reason instead
@@ -104,7 +111,7 @@ def _stored(page: TiffPage, repeat: int, content: bytes) -> NDArray[Any]:
     # Some writers overstate a strip's length, which is harmless where the decoder notices missing pixels.
     ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=False))
     unwritten = not all(page.dataoffsets) or not all(page.databytecounts) or max(page.dataoffsets) >= len(content)
-    if unwritten or (page.compression != COMPRESSION.NONE and max(ends) > len(content)):
+    if unwritten or (page.compression not in _EXACT_LENGTH and max(ends) > len(content)):
         raise ValueError("its pixels are incomplete")
     return page.asarray(maxworkers=1)
 
@@ -129,7 +136,9 @@ def _planes(page: TiffPage, stored: NDArray[Any]) -> list[NDArray[Any]]:
 def _frame(page: TiffPage, plane: NDArray[Any], bits: int | None) -> Image:
     if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None:
         colours = page.colormap.T  # 16 bits by the standard, and 8 from some writers
-        return through_palette(plane[..., 0], colours >> 8 if colours.max() > 255 else colours)
+        if page.bitspersample <= 8:
+            colours = (colours >> 8 if colours.max() > 255 else colours).astype(np.uint8)
+        return to_8_bit(through_palette(plane[..., 0], colours), bits)
     if page.photometric == PHOTOMETRIC.YCBCR and page.compression not in _JPEG:
         plane = plane[..., 0]
     grey = to_grey(plane if plane.ndim == 2 else plane[..., :4])
