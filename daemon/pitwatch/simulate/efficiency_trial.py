@@ -115,7 +115,7 @@ def _tried(model: Model, population: Population, seed: int) -> _Laid:
     microscope = Microscope(width, width * 3 // 4, seed=seed)
     surface = Surface(population, seed, dirt=0.3, roughness=0.01)
     photo = photograph(Field(surface), microscope, Focus(0.3 * (seed % 3 - 1)), np.random.default_rng(seed))
-    reading = read_frame(photo.image, model, _SEARCH)
+    reading = read_frame(photo.image, replace(model, curve=None), _SEARCH)
     pits, centres, found = photo.pits, centres_of(photo.pits), reading.pits[usable(reading.pits)]
     counts = photo.whole & look_up(reading.sharp_regions, centres, reading.width, reading.height)
     counts &= reading.verdict in MEASURED_VERDICTS

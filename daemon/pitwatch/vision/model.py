@@ -1,4 +1,4 @@
-"""A model folder: the two networks and the focus limit, checked before use."""
+"""A model folder: the two networks, the focus limit and any focus curve, checked before use."""
 
 import json
 import zipfile
@@ -11,6 +11,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from pitwatch.focusing.curve import CURVE_FILE, FocusCurve
 from pitwatch.records import Image, hash_of
 from pitwatch.vision.focus import FocusLimit
 from pitwatch.vision.network import Network
@@ -29,10 +30,18 @@ class Model:
     finder: Network
     focus_limit: FocusLimit
     version: str
+    radii_version: str  # of the parts that place a pit's edge
+    curve: FocusCurve | None = None
 
 
 def shipped_model_folder() -> Path:
     return Path(str(resources.files("pitwatch.models") / "focus.json")).parent
+
+
+def model_files(folder: Path | None) -> list[Path]:
+    """What a copy of the model needs, and teaching it too; not its focus curve."""
+    patterns = "classifier.*", "finder.*", "focus.json", "CARD.md"
+    return [file for pattern in patterns for file in (folder or shipped_model_folder()).glob(pattern)]
 
 
 def load_model(folder: Path | None = None) -> Model:
@@ -51,8 +60,16 @@ def load_model(folder: Path | None = None) -> Model:
         raise ModelError(f"The model in {folder} cannot be used: {cause}")
 
     classifier, finder = load("classifier.tflite", _checked), load("finder.tflite", _checked)
+    radii_version = hash_of(contents[-1])[:12]
     focus_limit = load("focus.json", lambda content, _: FocusLimit(**json.loads(content)))
-    return Model(classifier, finder, focus_limit, hash_of(b"".join(contents))[:12])
+    curve = None
+    if (folder / CURVE_FILE).exists():
+        curve = load(CURVE_FILE, lambda content, _: FocusCurve.from_json(content))
+        if curve.radii_version != radii_version:
+            raise ModelError(
+                f"The focus curve in {folder} belongs to another finder. Delete {CURVE_FILE}, and learn it again."
+            )
+    return Model(classifier, finder, focus_limit, hash_of(b"".join(contents))[:12], radii_version, curve)
 
 
 def _checked(tflite: bytes, file: Path) -> Network:

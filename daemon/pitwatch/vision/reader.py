@@ -1,12 +1,13 @@
 """One frame to its verdict and pits. The cheap rejections come first."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
 from pitwatch.records import Image, RadiusRange, Reading, Verdict, usable
 from pitwatch.vision.classifier import classify
+from pitwatch.vision.curve_judging import corrected_regardless, judge_by_curve
 from pitwatch.vision.edges import survey_edges
 from pitwatch.vision.judging import judge, polarity_of
 from pitwatch.vision.model import Model
@@ -30,12 +31,19 @@ def read_frame(frame: Image, model: Model, search: RadiusRange) -> Reading:
     clear = scores["clear"] >= 0.5
     # No sharp line parts dense from crowded, so in doubt the pits themselves decide.
     if clear or (obstacle is Verdict.CROWDED and scores[obstacle] < _SURELY_CROWDED):
-        prepared = Prepared.of(frame)
-        find = partial(find_pits, model.finder, prepared, *search)
-        judged = judge(survey_edges(prepared), find, prepared.size, model.focus_limit, search.max_radius_px)
+        judged = _read_clear_frame(Prepared.of(frame), model, search)
         if clear or _disproves_crowding(judged):
             reading = replace(judged, confidence=judged.confidence * max(scores["clear"], 0.5))
     return replace(reading, width=width, height=height, scores=scores)
+
+
+def _read_clear_frame(frame: Prepared, model: Model, search: RadiusRange) -> Reading:
+    survey, find = survey_edges(frame), cache(partial(find_pits, model.finder, frame, *search))
+    judge_under = partial(judge, survey, find, frame.size, max_radius_px=search.max_radius_px)
+    if model.curve is None or (survey and survey.streaked):
+        return judge_under(model.focus_limit)
+    width_px = survey.width_px if survey else None
+    return judge_by_curve(frame.full, model.curve, width_px, judge_under, model.focus_limit)
 
 
 def _disproves_crowding(judged: Reading) -> bool:
@@ -50,7 +58,7 @@ def measure_regardless(frame: Image, model: Model, search: RadiusRange) -> Readi
     found = find_pits(model.finder, Prepared.of(frame), *search)
     found.pits["in_focus"] = True
     whole = found.pits[usable(found.pits)]
-    return Reading(
+    reading = Reading(
         Verdict.GOOD,
         1.0,
         "Accepted by a person.",
@@ -62,3 +70,4 @@ def measure_regardless(frame: Image, model: Model, search: RadiusRange) -> Readi
         edge_width_px=float(np.median(whole["edge_width"])) if len(whole) else None,
         sharp_regions=(~found.captioned).repeat(8, 0).repeat(8, 1),
     )
+    return corrected_regardless(reading, frame, model.curve) if model.curve else reading

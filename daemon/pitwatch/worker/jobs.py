@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
 
+from pitwatch.focusing.stack import Lesson
+from pitwatch.focusing.ways import Way
 from pitwatch.records import FileResult, Fingerprint, Reading
 
 Result = TypeVar("Result")
@@ -41,3 +43,18 @@ class MakePreview(Job[bytes]):
     content_hash: str
     page: int
     width_px: int
+
+
+@dataclass(frozen=True)
+class ReadScale(Job[float | None]):
+    """The µm per pixel that the file states."""
+
+
+@dataclass(frozen=True)
+class LearnFocus(Job[Lesson | str]):
+    """Fill the empty folder `file` with the model in use and a curve from the stack, or else say why it will not do."""
+
+    stack: tuple[Path, ...]  # in any order
+    turned: Way
+    add: bool  # to the model's own curve
+    pages: frozenset[int] | None = None  # of a stack that is one file; by default all

@@ -11,10 +11,11 @@ from typing import Any
 import cv2
 
 from pitwatch.decoding import UnreadableError, decode, read_bytes
+from pitwatch.decoding.scale import stated_um_per_px
 from pitwatch.fingerprints import fingerprint_of
 from pitwatch.records import FileResult, Fingerprint, Image, RadiusRange, Reading, hash_of
 from pitwatch.vision import load_model, measure_regardless, read_frame
-from pitwatch.worker.jobs import AnalyseFile, Job, MakePreview, MeasureAccepted
+from pitwatch.worker.jobs import AnalyseFile, Job, LearnFocus, MakePreview, MeasureAccepted, ReadScale
 
 _REUSED_BYTES = 31_000_000  # just under the most that glibc adapts to
 
@@ -26,6 +27,7 @@ class Worker:
         # system takes as long as analysing a BMP.
         bytes(_REUSED_BYTES)
         self.model, self._search = load_model(model_folder), search
+        self._model_folder = model_folder
 
     def do(self, job: Job[Any]) -> object:
         match job:
@@ -33,6 +35,12 @@ class Worker:
                 return self._analyse(job)
             case MeasureAccepted():
                 return measure_regardless(_stored_frame(job), self.model, self._search)
+            case ReadScale():
+                return stated_um_per_px(read_bytes(job.file))
+            case LearnFocus():
+                from pitwatch.worker.focus_stack import learn_focus  # brings in scipy
+
+                return learn_focus(job, self.model, self._model_folder, self._search)
             case MakePreview():
                 frame = _stored_frame(job)
                 shrink = min(1, job.width_px / frame.shape[1])
