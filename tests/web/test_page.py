@@ -83,9 +83,10 @@ def test_search_gallery_and_moving_a_burst_with_a_token(page, service):
     page.locator(".gallery img").first.evaluate("image => image.decode()")
 
     page.get_by_role("button", name="Move to another chip").last.click()
-    for question, answer in (("to which chip", "other"), ("token", "señal")):
-        page.get_by_label(question).fill(answer)
-        page.keyboard.press("Enter")
+    page.get_by_label("to which chip").select_option("other")
+    page.get_by_role("button", name="Move", exact=True).click()
+    page.get_by_label("token").fill("señal")
+    page.keyboard.press("Enter")
     expect(page.locator(".burst")).to_have_count(1)
     page.locator("#toast").get_by_role("button", name="Undo").click()
     expect(page.locator(".burst")).to_have_count(2)

@@ -19,12 +19,17 @@ function explain(detail) {
   return detail.map(mistake).join(" ");
 }
 
+// It keeps this browser's undoing to its own changes.
+localStorage.browser ??= crypto.getRandomValues(new Uint32Array(3)).join("-");
+
 async function request(url, options, seconds) {
-  const response = await fetch(url, { ...options, signal: AbortSignal.timeout(seconds * 1000) });
+  const headers = { ...options.headers, "Pitwatch-Browser": localStorage.browser };
+  const response = await fetch(url, { ...options, headers, signal: AbortSignal.timeout(seconds * 1000) });
   if (response.ok) return response.json();
-  const { detail } = await response.json().catch(() => ({}));
-  throw Object.assign(new Refusal(explain(detail) || `Pitwatch answered ${response.status}.`), {
+  const answer = await response.json().catch(() => ({}));
+  throw Object.assign(new Refusal(explain(answer.detail) || `Pitwatch answered ${response.status}.`), {
     status: response.status,
+    answer,
   });
 }
 
@@ -59,14 +64,14 @@ async function askForToken(refusal) {
 }
 
 /** Make a change. Resolves to the answer, or to null once the failure has been shown. */
-export async function change(url, body = {}, done = null) {
+export async function change(url, body = {}, done = null, send = post) {
   const identity = url + JSON.stringify(body);
   if (underWay.has(identity)) return null;
   underWay.add(identity);
   guardAgainstDoubleTap();
   let answer;
   try {
-    answer = await post(url, body);
+    answer = await send(url, body);
   } catch (error) {
     const unsure = "Pitwatch did not answer, so this may or may not have been done. Check once it is back.";
     toast(error instanceof Refusal ? `Not done. ${error.message}` : unsure, "", { failure: true });
@@ -75,6 +80,7 @@ export async function change(url, body = {}, done = null) {
     underWay.delete(identity);
   }
   if (done) toast(done);
+  else if (!answer.edit) toast(answer.report ?? "Nothing has changed.");
   else toast(answer.report ?? `${answer.edit.description}.`, h("button", { onclick: () => undo(answer.edit) }, "Undo"));
   dispatchEvent(new CustomEvent("changed", { detail: answer }));
   return answer;

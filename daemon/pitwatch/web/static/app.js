@@ -6,8 +6,10 @@ import { alertsView } from "./views/alerts.js";
 import { chipView } from "./views/chip.js";
 import { chipsView } from "./views/chips.js";
 import { frameView } from "./views/frame.js";
+import { historyView } from "./views/history.js";
 import { nowView } from "./views/now.js";
 import { physicsView } from "./views/physics.js";
+import { pitsView } from "./views/pits.js";
 import { reviewView } from "./views/review.js";
 import { settingsView } from "./views/settings.js";
 import { spectrumView } from "./views/spectrum.js";
@@ -18,6 +20,8 @@ const VIEWS = {
   chips: chipsView,
   chip: chipView,
   frame: frameView,
+  pits: pitsView,
+  history: historyView,
   physics: physicsView,
   spectrum: spectrumView,
   review: reviewView,
@@ -30,8 +34,8 @@ const LOST_AFTER_MS = 5000;
 const byId = (id) => document.getElementById(id);
 const missing = h("p", { class: "notice" });
 const footer = slot("div", null, ({ edit, about }) => [
-  edit && h("p", null, `Last change: ${edit.description}. `, h("button", { onclick: () => undo(edit) }, "Undo")),
-  h("p", null, about),
+  edit && h("p", null, `Your last change: ${edit.description}. `, h("button", { onclick: () => undo(edit) }, "Undo")),
+  h("p", null, h("a", { href: "#/history" }, "History of changes"), ` · ${about}`),
 ]);
 let view;
 let lastEdit;

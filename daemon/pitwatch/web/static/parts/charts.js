@@ -80,6 +80,15 @@ export function histogram(chip, width) {
     svg("line", { class: "mean", x1: x(mean), x2: x(mean), y1: y(0), y2: y(ceiling) }),
     label(x(mean + error) + 5, y(ceiling) + 10, "start", "mean"),
   );
+  for (const [bin, pits] of counts.entries()) {
+    if (!pits) continue;
+    const [from, to] = [edges[bin], edges[bin + 1]];
+    const column = { class: "reach", x: x(from), y: y(ceiling), width: x(to) - x(from), height: y(0) - y(ceiling) };
+    const link = { href: `#/pits/${from}/${to}/${encodeURIComponent(chip.id)}`, tabindex: -1 };
+    chart.append(
+      svg("a", link, svg("rect", column), svg("title", null, `${from} to ${to} px: ${pits}. Show these pits.`)),
+    );
+  }
   if (scale) {
     chart.append(label((x(xs[0]) + x(xs[1])) / 2, 11, "middle", "Radius (µm)"));
     for (const um of ticks(xs[0] * scale, xs[1] * scale, width / 60)) {

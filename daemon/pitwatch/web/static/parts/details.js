@@ -38,6 +38,7 @@ export async function editDetails(chip) {
         name,
         h("input", {
           ...attributes,
+          name: key,
           value: chip[key],
           oninput: ({ target }) => {
             edited[key] = target.value.trim() ? parse(target.value.trim()) : null;
@@ -63,7 +64,6 @@ export async function editDetails(chip) {
     Object.entries(NUMBERS).map(field(numeric, (text) => Number(text.replace(",", ".")))),
     Object.entries(TEXTS).map(field({}, String)),
   );
-  if ((await showForm([h("h2", null, chip.id), fields], "Save")) && Object.keys(edited).length) {
-    await change(chipUrl(chip.id, "/details"), edited);
-  }
+  const save = () => !Object.keys(edited).length || change(chipUrl(chip.id, "/details"), edited);
+  await showForm([h("h2", null, chip.id), fields], "Save", save);
 }

@@ -1,6 +1,7 @@
 // Sending a file to the daemon, and getting an export from it.
 import { change, get } from "../api.js";
 import { h, slot } from "../dom.js";
+import { upload } from "./conflicts.js";
 
 export function uploadButton(text, accept, url, done = null) {
   const input = h("input", {
@@ -8,7 +9,7 @@ export function uploadButton(text, accept, url, done = null) {
     accept,
     hidden: true,
     async onchange() {
-      if (input.files.length) await change(url, input.files[0], done);
+      if (input.files.length) await upload(url, input.files[0], done);
       input.value = "";
     },
   });

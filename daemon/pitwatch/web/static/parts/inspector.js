@@ -2,7 +2,8 @@
 import { change } from "../api.js";
 import { h, slot } from "../dom.js";
 import { burstName, chipLink, count, fileName, number } from "../format.js";
-import { picture } from "./picture.js";
+import { describePit, legend, picture } from "./picture.js";
+import { actionOn, markAt, markPit, pitAt } from "./pit-marking.js";
 import { sign } from "./verdicts.js";
 
 const CLASS_KEYS = { b: "blurred", e: "empty", m: "mark", d: "dark", c: "crowded" };
@@ -11,9 +12,7 @@ export const keyButton = (key, text, action, attributes = {}) =>
   h("button", { onclick: action, "data-key": key, ...attributes }, text, h("kbd", null, key.toUpperCase()));
 
 function histogramNote(frame) {
-  if (frame.replaced) return "Other content at this path counts instead.";
-  if (frame.excluded) return "Its burst is excluded.";
-  if (frame.verdict !== "good") return "It is not in the histogram.";
+  if (frame.why_left_out) return `It is not in the histogram. ${frame.why_left_out}`;
   const sharper = frame.sharper_views.map((view) => [
     " ",
     h("a", { href: `#/frame/${view.id}` }, `${view.burst}/${fileName(view)}`),
@@ -27,6 +26,7 @@ function histogramNote(frame) {
 export function inspector(onReviewed = () => {}) {
   let frame;
   let busy = false;
+  let chosenPit = null; // its id
 
   async function review(verdict) {
     if (!frame || busy || frame.machine_verdict === "unreadable") return;
@@ -37,9 +37,36 @@ export function inspector(onReviewed = () => {}) {
     if (answer) onReviewed(reviewed, answer.edit);
   }
 
-  const stage = slot("div", { class: "stage", tabindex: 0, onclick: (event) => zoom(event) }, (data) =>
+  const stage = slot("div", { class: "stage", tabindex: 0, onclick: (event) => onClick(event) }, (data) =>
     picture(data, "full"),
   );
+
+  function onClick(event) {
+    if (!frame) return;
+    const pit = !stage.classList.contains("bare") && pitAt(frame, event);
+    if (stage.classList.contains("marking")) markAt(frame, event);
+    else if (pit) choosePit(pit.id);
+    else zoom(event);
+  }
+
+  function choosePit(id) {
+    chosenPit = id;
+    pitNote.show([...frame.pits, ...frame.left_out].find((pit) => pit.id === id));
+  }
+
+  const pitNote = slot("div", { class: "card" }, (pit) => {
+    const [kind, text] = actionOn(pit);
+    return [
+      `${describePit(pit)}.`,
+      h("button", { onclick: () => markPit(frame.id, kind, pit), "data-key": "pit" }, text),
+    ];
+  });
+
+  function toggleMarking() {
+    const marking = stage.classList.toggle("marking");
+    markingButton.ariaPressed = String(marking);
+    markingHint.hidden = !marking;
+  }
 
   function zoom(event) {
     const drawing = stage.querySelector("svg");
@@ -57,7 +84,8 @@ export function inspector(onReviewed = () => {}) {
   const keys = {
     a: () => review("good"),
     r: () => review(frame?.machine_verdict === "good" ? "blurred" : frame?.machine_verdict),
-    k: () => review(frame?.machine_verdict),
+    k: () => review(frame?.verdict),
+    p: toggleMarking,
     z: () => zoom(),
     o: () => {
       overlayButton.ariaPressed = String(!stage.classList.toggle("bare"));
@@ -77,12 +105,13 @@ export function inspector(onReviewed = () => {}) {
     ),
     h("p", null, data.reviewed && `The machine said ${data.machine_verdict}: `, data.reason),
     h("p", null, histogramNote(data)),
+    h("ul", { class: "legend" }, legend(data)),
     data.machine_verdict !== "unreadable" && [
       h(
         "div",
         { class: "buttons" },
-        keyButton("k", `Keep as ${data.machine_verdict}`, keys.k, { class: "primary" }),
-        data.machine_verdict === "good" ? keyButton("r", "Reject", keys.r) : keyButton("a", "Accept as good", keys.a),
+        keyButton("k", `Keep as ${data.verdict}`, keys.k, { class: "primary" }),
+        data.verdict === "good" ? keyButton("r", "Reject", keys.r) : keyButton("a", "Accept as good", keys.a),
       ),
       h("p", { class: "quiet" }, "Or it is:"),
       h(
@@ -99,20 +128,28 @@ export function inspector(onReviewed = () => {}) {
       data.width > 0 && ` · ${data.width}×${data.height} px`,
       data.edge_width_px && ` · edges ${number(data.edge_width_px, 1)} px wide`,
     ),
+    data.other_files.length > 0 && h("p", { class: "quiet" }, `Also saved as ${data.other_files.join(", ")}.`),
   ]);
 
-  const legend = h("span", { class: "quiet" }, "Solid: measured. Dashed: cut or out of focus.");
+  const markingButton = keyButton("p", "Correct pits", keys.p, { "aria-pressed": "false" });
+  const markingHint = h(
+    "span",
+    { class: "quiet", hidden: true },
+    "Click a pit to remove it, a doubtful one to accept it, or a missed one to add it.",
+  );
+  const controls = h("div", { class: "buttons" }, zoomButton, overlayButton, markingButton, markingHint);
   return {
     element: h(
       "div",
       { class: "inspector" },
-      h("section", { class: "card" }, stage, h("div", { class: "buttons" }, zoomButton, overlayButton, legend)),
-      panel,
+      h("section", { class: "card" }, stage, controls),
+      h("div", { class: "stack" }, pitNote, panel),
     ),
     show(data) {
       frame = data;
-      const { width, height, image, path, pits, left_out: leftOut } = data;
-      stage.show({ width, height, image, path, pits, left_out: leftOut });
+      const { width, height, image, path, pits, left_out: leftOut, added } = data;
+      stage.show({ width, height, image, path, pits, left_out: leftOut, added });
+      choosePit(chosenPit);
       panel.show(data);
     },
     forget() {

@@ -1,44 +1,57 @@
 // One chip: its result, its bursts and its frames.
 import { change, get } from "../api.js";
-import { ask, h, slot } from "../dom.js";
+import { h, showForm, slot } from "../dom.js";
 import { burstName, chipLink, chipUrl, count, fileName, number } from "../format.js";
 import { innerWidth, sharpness } from "../parts/charts.js";
+import { chipPicker } from "../parts/chip-picker.js";
+import { combineChips } from "../parts/conflicts.js";
 import { describe, editDetails } from "../parts/details.js";
 import { exportControl } from "../parts/files.js";
+import { ANSWER_TAGS, answerOverwrite, questionCard } from "../parts/overwrite.js";
 import { details, result } from "../parts/result.js";
 import { SIGNS, sign, strip, verdictCounts } from "../parts/verdicts.js";
 
 const GALLERY_PAGE = 48;
 
-async function askForChip(question, confirm, except) {
-  const { chips } = await get("/api/chips");
-  return ask(question, confirm, { choices: chips.map((chip) => chip.id).filter((id) => id !== except) });
+/** Resolves to the choice, as the picker gives it, or to null if cancelled. */
+async function askForChip(question, confirm, except, options) {
+  const picker = await chipPicker(`${question} No file is touched.`, except, options);
+  return (await showForm(picker, confirm)) ? picker.chosen() : null;
 }
 
 function burstButtons(burst, isOnly) {
   const url = `/api/bursts/${burst.id}`;
   async function move() {
-    const chip = await askForChip(
-      `Move ${burstName(burst.name)} to which chip? No file is touched.`,
-      "Move",
-      burst.chip,
-    );
-    if (chip && (await change(`${url}/move`, { chip })) && isOnly) location.hash = "#/chips";
+    const question = `Move ${burstName(burst.name)} to which chip?`;
+    const target = await askForChip(question, "Move", burst.chip, { mayBeNew: true });
+    const moved = target && (await combineChips(`${url}/move`, target, burst.chip, target.chip));
+    if (moved && isOnly) location.hash = chipLink(target.chip);
   }
+  const toggleExclusion = () => change(`${url}/exclude`, { excluded: !burst.excluded });
   const button = (name, text, onclick) => h("button", { onclick, "data-key": `${name} ${burst.id}` }, text);
   return h(
     "div",
     { class: "buttons" },
-    button("exclude", burst.excluded ? "Include" : "Exclude", () =>
-      change(`${url}/exclude`, { excluded: !burst.excluded }),
-    ),
+    button("exclude", burst.excluded ? "Include" : "Exclude", toggleExclusion),
     button("move", "Move to another chip", move),
-    burst.restorable > 0 &&
-      button("restore", `Restore ${count(burst.restorable, "replaced frame")}`, () => change(`${url}/restore`)),
+    burst.answer && button("answer", "Change the answer", () => answerOverwrite(burst.id, burst.chip)),
+    burst.doubts.some((doubt) => doubt.kind.startsWith("etch")) &&
+      button("etch", "It was not etched again", () => change(`${url}/same-etch`)),
   );
 }
 
+function burstTags(burst) {
+  const tags = [
+    burst.excluded && "excluded",
+    ANSWER_TAGS[burst.answer],
+    burst.restorable > 0 && burst.answer !== "mistake" && `${count(burst.restorable, "frame")} overwritten`,
+    burst.doubts.some((doubt) => doubt.kind !== "etch_unclear") && "kept apart",
+  ];
+  return tags.filter(Boolean).map((text) => h("span", { class: "tag" }, text));
+}
+
 function burstSections({ bursts, best }, card) {
+  const shown = bursts.filter((burst) => burst.frames.length > 0).length;
   const widest = Math.max(
     8,
     ...bursts.map((burst) => burst.frames.reduce((most, frame) => Math.max(most, frame.edge_width_px), 0)),
@@ -51,16 +64,16 @@ function burstSections({ bursts, best }, card) {
         "h2",
         null,
         burstName(burst.name),
-        h(
-          "small",
-          null,
-          `${burst.counts.good} good of ${burst.frames.length} (${number((100 * burst.counts.good) / (burst.frames.length || 1))} %)`,
-        ),
-        burst.id === best && bursts.length > 1 && h("span", { class: "tag" }, "best focused"),
-        burst.excluded && h("span", { class: "tag" }, "excluded"),
+        burst.frames.length > 0 &&
+          h(
+            "small",
+            null,
+            `${burst.counts.good} good of ${burst.frames.length} (${number((100 * burst.counts.good) / (burst.frames.length || 1))} %)`,
+          ),
+        burst.id === best && shown > 1 && h("span", { class: "tag" }, "best focused"),
+        burstTags(burst),
       ),
-      strip(burst.frames),
-      verdictCounts(burst.counts),
+      burst.frames.length > 0 && [strip(burst.frames), verdictCounts(burst.counts)],
       burst.frames.some((frame) => frame.edge_width_px) && sharpness(burst.frames, widest, innerWidth(card)),
       burstButtons(burst, bursts.length === 1),
     ),
@@ -82,9 +95,10 @@ export function chipView(id) {
   let [filter, shown] = ["good", GALLERY_PAGE];
 
   async function merge() {
-    const into = await askForChip(`Merge ${id} into which chip? No file is touched.`, "Merge", id);
-    if (into && (await change(chipUrl(id, "/merge"), { into }))) location.hash = chipLink(into);
+    const into = (await askForChip(`Merge ${id} into which chip?`, "Merge", id, { mayBeNew: false }))?.chip;
+    if (into && (await combineChips(chipUrl(id, "/merge"), { into }, id, into))) location.hash = chipLink(into);
   }
+  const asked = slot("div", { class: "stack" }, (questions) => questions.map(questionCard));
   const summary = slot("section", { class: "card", id: "result" }, (chip, card) => [
     h("p", { class: "quiet" }, describe(chip)),
     result(chip, innerWidth(card)),
@@ -147,12 +161,14 @@ export function chipView(id) {
           h("button", { onclick: merge }, "Merge into another chip"),
         ),
       ),
+      asked,
       h("div", { class: "columns" }, h("div", { class: "stack" }, summary, gallery), h("div", null, bursts)),
     ),
     load: async () => (await Promise.all([get(chipUrl(id)), exporter.refresh()]))[0],
-    show({ bursts: all, best_focused_burst: best, ...chip }) {
+    show({ bursts: all, best_focused_burst: best, questions, ...chip }) {
       current = chip;
-      summary.show(chip);
+      asked.show(questions);
+      summary.show({ ...chip, warnings: chip.warnings.filter((warning) => warning.kind !== "overwritten") });
       bursts.show({ bursts: all, best });
       frames = all.flatMap((burst) => burst.frames);
       showGallery();

@@ -2,11 +2,15 @@
 import { get } from "../api.js";
 import { h, slot } from "../dom.js";
 import { chipLink, count, moment, number, sum } from "../format.js";
+import { describe } from "../parts/details.js";
 
+/** Without accents, case, separators and leading zeros, so that "chip 7" finds Chip_07. */
 const plain = (text) =>
   text
     .normalize("NFD")
     .replace(/\p{Mark}/gu, "")
+    .replace(/(?<!\d)0+(?=\d)/g, "")
+    .replace(/[\s_-]/g, "")
     .toLowerCase();
 const byName = (a, b) => a.id.localeCompare(b.id, "en", { numeric: true });
 const px = (value, digits) => (value == null ? "not known" : number(value, digits));
@@ -75,6 +79,11 @@ export function chipsView() {
       ),
     );
   });
+  const progress = slot("p", { class: "notice" }, (left) => left > 0 && `Still summing up ${count(left, "chip")}.`);
+  const waiting = slot("section", { class: "card", id: "awaited" }, (chips) => [
+    h("h2", null, "Not photographed yet", h("small", null, "Each gets its details when its first frame arrives.")),
+    chips.sort(byName).map((chip) => h("p", null, h("b", null, chip.id), ` · ${describe(chip)}`)),
+  ]);
   const filter = () => list.show(all.filter((chip) => plain(chip.id).includes(plain(search.value.trim()))));
   const search = h("input", {
     type: "search",
@@ -84,9 +93,18 @@ export function chipsView() {
   });
   return {
     title: "Chips",
-    element: h("div", { class: "stack" }, h("div", { class: "heading" }, h("h1", null, "Chips"), search), list),
-    load: () => get("/api/chips"),
-    show({ chips }) {
+    element: h(
+      "div",
+      { class: "stack" },
+      h("div", { class: "heading" }, h("h1", null, "Chips"), search),
+      progress,
+      list,
+      waiting,
+    ),
+    load: () => get("/api/chips?wait=false"),
+    show({ chips, summing, awaited }) {
+      progress.show(summing.length);
+      waiting.show(awaited.length ? awaited : null);
       all = chips;
       filter();
     },
