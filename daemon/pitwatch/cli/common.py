@@ -9,7 +9,7 @@ import sqlite3
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn, TextIO, TypeVar
+from typing import TYPE_CHECKING, Annotated, NoReturn, TextIO, TypeVar, cast
 
 import typer
 
@@ -46,6 +46,21 @@ def require_training_extra() -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
 
+class _Log:
+    """A log that cannot be written, as on a full disk, must not end the program."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> None:
+        with contextlib.suppress(OSError):
+            self._stream.write(text)
+
+    def flush(self) -> None:
+        with contextlib.suppress(OSError):
+            self._stream.flush()
+
+
 def start_logging(stream: TextIO) -> None:
     """As lines for people on a terminal, and as JSON elsewhere."""
     import logging
@@ -62,7 +77,7 @@ def start_logging(stream: TextIO) -> None:
             else structlog.processors.JSONRenderer(),
         ],
         wrapper_class=structlog.make_filtering_bound_logger(logging.INFO),
-        logger_factory=structlog.WriteLoggerFactory(stream),
+        logger_factory=structlog.WriteLoggerFactory(cast(TextIO, _Log(stream))),
     )
 
 
@@ -84,7 +99,7 @@ def command_session() -> Iterator[None]:
         yield
     except (SettingsError, StateError, WorkerStartError, UnknownNameError) as error:
         fail(str(error))
-    except (PhysicsError, TableError, sqlite3.OperationalError) as error:
+    except (PhysicsError, TableError, sqlite3.DatabaseError) as error:
         fail(str(error), INCOMPLETE)
     except OSError as error:
         fail(f"{error.filename}: {error.strerror}." if error.filename else str(error), INCOMPLETE)

@@ -121,7 +121,7 @@ class Intake:
         except WorkerStartError as error:
             self.worker_problem = str(error)
             self._retry(file, str(error), now)
-        except sqlite3.OperationalError as error:
+        except sqlite3.DatabaseError as error:
             self._retry(file, f"Its result cannot be stored: {error}.", now)
             raise
 

@@ -20,7 +20,15 @@ log = structlog.get_logger()
 class Chore:
     """A context manager. A thread with its own connection repeats what `prepare` returns, with pauses between."""
 
-    def __init__(self, name: str, state: Path, pause_seconds: float, prepare: Callable[[Database], Callable[[], None]]):
+    def __init__(
+        self,
+        name: str,
+        state: Path,
+        pause_seconds: float,
+        prepare: Callable[[Database], Callable[[], None]],
+        on_database_error: Callable[[sqlite3.Error], None],
+    ) -> None:
+        self._on_database_error = on_database_error
         self.problem: str | None = None  # why the last round failed
         self.stopping = threading.Event()
         self._name, self._state, self._pause_seconds, self._prepare = name, state, pause_seconds, prepare
@@ -35,7 +43,7 @@ class Chore:
         self._thread.join(2)
 
     def _repeat(self) -> None:
-        with contextlib.closing(connect(self._state)) as db:
+        with contextlib.suppress(sqlite3.OperationalError), contextlib.closing(connect(self._state)) as db:
             work = self._prepare(db)
             while not self.stopping.is_set():
                 problem = None
@@ -44,6 +52,8 @@ class Chore:
                 except sqlite3.OperationalError:  # the main loop reports a full disk or a locked database
                     pass
                 except Exception as error:  # one chip's trouble must not end the thread unseen
+                    if isinstance(error, sqlite3.Error):
+                        self._on_database_error(error)
                     problem = f"{self._name.capitalize()} failed ({type(error).__name__}: {error})."
                     if problem != self.problem:
                         log.error("background work failed", cause=problem)
@@ -51,7 +61,7 @@ class Chore:
                 self.stopping.wait(self._pause_seconds)
 
 
-def summing_ahead(state: Path, summaries: Summaries) -> Chore:
+def summing_ahead(state: Path, summaries: Summaries, on_database_error: Callable[[sqlite3.Error], None]) -> Chore:
     """Between bursts, so that no page waits for a whole archive or a change of cuts."""
 
     def prepare(db: Database) -> Callable[[], None]:
@@ -72,5 +82,5 @@ def summing_ahead(state: Path, summaries: Summaries) -> Chore:
 
         return catch_up
 
-    chore = Chore("summing up chips", state, 2, prepare)
+    chore = Chore("summing up chips", state, 2, prepare, on_database_error)
     return chore

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import structlog
 
-from pitwatch.alerts import AlertBoard, Courier, destinations_of
+from pitwatch.alerts import AlertBoard, Courier, Kind, destinations_of
 from pitwatch.bursts.watch import BurstWatch
 from pitwatch.capture import CaptureFolder, Hint, Watcher
 from pitwatch.chips import Summaries
@@ -23,10 +23,11 @@ from pitwatch.records import FileEntry, FileResult, Verdict, as_text, usable
 from pitwatch.service import systemd
 from pitwatch.service.background import Chore, summing_ahead
 from pitwatch.service.health import Health
+from pitwatch.service.keeper import StateKeeper
 from pitwatch.service.metrics import Metrics
-from pitwatch.service.state import claim_state
+from pitwatch.service.state import claim_state, locked_state
 from pitwatch.settings import Settings, SettingsError
-from pitwatch.store import Database, alerts, connect, files, get_meta, set_meta, transaction
+from pitwatch.store import Database, alerts, connect, files, get_meta, rescue, set_meta, transaction
 from pitwatch.web import Backend, Pulse
 
 _UPKEEP_SECONDS = 0.25
@@ -49,6 +50,17 @@ class Daemon:
         self._unreadable = 0
 
     def __enter__(self) -> Self:
+        try:
+            self._start()
+        except sqlite3.DatabaseError as error:
+            if not rescue.is_damage(error):
+                raise
+            with locked_state(self.settings.state.dir):
+                rescue.salvage(self.settings.state.dir)
+            self._start()
+        return self
+
+    def _start(self) -> None:
         settings = self.settings
         with contextlib.ExitStack() as stack:
             self._destinations = destinations_of(settings.alerts)
@@ -74,8 +86,12 @@ class Daemon:
             self._health = Health(settings, self._intake, self._watcher, time.monotonic())
             self._metrics = Metrics(settings.state.dir, self.summaries, self._pulse, self.db)
             self._reported_troubles: dict[Any, str] | None = None
+            self._keeper = StateKeeper(settings.state.dir, self.db)
+            if news := get_meta(self.db, rescue.NEWS_KEY):
+                with transaction(self.db):
+                    self._board.announce(Kind.CANNOT_STORE, news, time.time())
+                    set_meta(self.db, rescue.NEWS_KEY, "")
             self._stack = stack.pop_all()
-        return self
 
     def __exit__(self, *_: object) -> None:
         self._stack.close()
@@ -89,19 +105,29 @@ class Daemon:
         """Watch until stopped. `publish` puts the results on the page, and gives its address."""
         labels = {destination.fingerprint: destination.label for destination in self._destinations}
         backend = Backend(
-            self.settings, self._folder, self.summaries, self._pool, self._metrics.registry, labels, self._pulse
+            self.settings,
+            self._folder,
+            self.summaries,
+            self._pool,
+            self._metrics.registry,
+            labels,
+            self._pulse,
+            self._keeper.note,
         )
         self._stack.callback(self._watcher.stop)
         self._stack.callback(self._courier.stop)
         self._watcher.start()
         self._work_until(time.monotonic())
-        judging = Chore("judging bursts", self.settings.state.dir, _UPKEEP_SECONDS, self._burst_review)
-        summing = summing_ahead(self.settings.state.dir, self.summaries)
+        judging = Chore(
+            "judging bursts", self.settings.state.dir, _UPKEEP_SECONDS, self._burst_review, self._keeper.note
+        )
+        summing = summing_ahead(self.settings.state.dir, self.summaries, self._keeper.note)
         self._health.chores = [judging]
-        with publish(backend) as url, judging, summing:
+        with publish(backend) as url, judging, summing, self._keeper.checking():
             self._courier.start()
             log.info("watching", folder=str(self._folder.root), page=url, model=self._pool.model_version)
             while not self._stopping:
+                self._keep_state()
                 self._guarded(self._upkeep)
                 if self._watcher.alive:
                     systemd.notify("WATCHDOG=1")
@@ -129,7 +155,8 @@ class Daemon:
             now = time.monotonic()
             with contextlib.suppress(queue.Empty):
                 self._guarded(self._inbox.get(timeout=max(0, deadline - now)))
-            self._guarded(lambda: self._intake.dispatch(time.monotonic()))
+            if not self._keeper.problem:
+                self._guarded(lambda: self._intake.dispatch(time.monotonic()))
             if now >= deadline:
                 return
 
@@ -137,16 +164,32 @@ class Daemon:
         """A full disk or a locked database passes. Files stay waiting, and the rest is done again."""
         try:
             work()
-        except sqlite3.OperationalError as error:
+        except sqlite3.DatabaseError as error:
+            if not isinstance(error, sqlite3.OperationalError) and not rescue.is_damage(error):
+                raise
+            self._keeper.note(error)
             message = f"Results cannot be stored in {self.settings.state.dir}: {error}. No frame is lost meanwhile."
-            if self._health.store_error is None:
-                log.error("cannot store", cause=str(error))
-                self._courier.send_unstored("Pitwatch: cannot store", message)
-            self._health.store_error = message
+            self._cannot_store(self._keeper.problem or message)
+
+    def _cannot_store(self, message: str) -> None:
+        if self._health.store_error is None:
+            log.error("cannot store", cause=message)
+            self._courier.send_unstored("Pitwatch: cannot store", message)
+        self._health.store_error = message
+
+    def _keep_state(self) -> None:
+        """A rescued database is put in place by starting anew, which the supervisor does when `serve` returns."""
+        self._keeper.check(time.monotonic())
+        if self._keeper.needs_restart:
+            self.stop()
+        elif self._keeper.problem:
+            self._cannot_store(self._keeper.problem)
 
     def _upkeep(self) -> None:
         now, wall_time = time.monotonic(), time.time()
         self._health.check(self.db, now)
+        if self._keeper.problem:
+            return
         if self._health.troubles != self._reported_troubles or self._health.store_error:
             with transaction(self.db):
                 set_meta(self.db, "last_write", str(wall_time))  # proves that the database can be written again
@@ -186,7 +229,7 @@ class Daemon:
 
     def _stored_files(self) -> Iterator[FileEntry]:
         """For the scanning thread. A file that it cannot find here is merely looked at again."""
-        with contextlib.suppress(sqlite3.OperationalError), contextlib.closing(connect(self.settings.state.dir)) as db:
+        with contextlib.suppress(sqlite3.DatabaseError), contextlib.closing(connect(self.settings.state.dir)) as db:
             yield from files.entries(db)
 
     def _report(self, hints: list[Hint]) -> None:

@@ -26,6 +26,7 @@ class Health:
         self._checked_at = now
 
     def check(self, db: Database, now: float) -> None:
+        self._checked_at = now
         found = {
             Kind.CAPTURE_UNREACHABLE: self._watcher.problem,
             Kind.CANNOT_STORE: self.store_error,
@@ -36,14 +37,14 @@ class Health:
             Kind.STATE_ON_SHARE: self._share_warning,
         }
         self.troubles = {kind: message for kind, message in found.items() if message}
-        self._checked_at = now
 
     def problem(self) -> str | None:
         """Why frames cannot be processed. Any thread may ask."""
         if time.monotonic() - self._checked_at > _SILENT_SECONDS:
             return "Processing has stalled: the main loop does not answer."
         troubles = self.troubles
-        return self._watcher.problem or next((troubles[kind] for kind in _FATAL[1:] if kind in troubles), None)
+        fatal = next((troubles[kind] for kind in _FATAL[1:] if kind in troubles), None)
+        return self._watcher.problem or self.store_error or fatal
 
     def _stalled(self) -> str | None:
         cause = self._intake.worker_problem or (None if self._watcher.alive else "The folder scan has stopped.")

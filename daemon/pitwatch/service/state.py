@@ -11,7 +11,7 @@ import filelock
 
 from pitwatch.capture import CaptureFolder, mark_as_output
 from pitwatch.records import hash_of
-from pitwatch.store import Database, StateError, connect, frames, prepare, set_meta
+from pitwatch.store import Database, StateError, connect, frames, prepare, rescue, set_meta
 from pitwatch.store.database import bound_folder
 
 
@@ -34,6 +34,7 @@ def locked_state(state: Path) -> Iterator[None]:
 def claim_state(state: Path, folder: CaptureFolder) -> Iterator[Database]:
     check_layout(state, folder)
     with locked_state(state), contextlib.ExitStack() as stack:
+        rescue.install_copy(state)
         prepare(state)
         db = stack.enter_context(contextlib.closing(connect(state)))
         check_binding(db, state, folder)

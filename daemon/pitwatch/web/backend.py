@@ -33,3 +33,4 @@ class Backend:
     metrics: CollectorRegistry
     destinations: dict[str, str]  # labels by fingerprint
     pulse: Callable[[], Pulse]
+    note_database_error: Callable[[Exception], None]

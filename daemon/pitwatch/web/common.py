@@ -1,5 +1,6 @@
 """What the routes share."""
 
+import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 from typing import Annotated, TypeVar
@@ -29,8 +30,12 @@ Daemon = Annotated[Backend, Depends(_backend)]
 
 
 def _database(backend: Daemon) -> Iterator[Database]:
-    with closing(connect(backend.settings.state.dir)) as db:
-        yield db
+    try:
+        with closing(connect(backend.settings.state.dir)) as db:
+            yield db
+    except sqlite3.DatabaseError as error:
+        backend.note_database_error(error)
+        raise
 
 
 Db = Annotated[Database, Depends(_database)]
