@@ -31,7 +31,9 @@ def main():
     )  # fmt: skip
     while Counted.played < options.sequences:
         run_state_machine_as_test(seed(options.seed * 10**6 + Counted.played)(lambda: Counted()), settings=batch)
-        print(f"{Counted.played} sequences of up to {_STEPS} steps agree; {time.process_time():.0f} s of CPU", flush=True)
+        print(
+            f"{Counted.played} sequences of up to {_STEPS} steps agree; {time.process_time():.0f} s of CPU", flush=True
+        )
 
 
 if __name__ == "__main__":

@@ -4,10 +4,12 @@ import contextlib
 import random
 import threading
 import time
+from collections import Counter
 
 from pitwatch.chips import Summaries
+from pitwatch.chips.corrections import set_aside
 from pitwatch.settings import Settings
-from pitwatch.store import alerts, connect, frames, measurements
+from pitwatch.store import alerts, bursts, connect, frames, measurements
 from tests.running import eventually, pitwatch
 from tests.scenes import picture, save
 
@@ -76,30 +78,30 @@ class Writer(threading.Thread):
 
 
 def results(state):
+    """A burst that overwrote another shares its folder with it, and the two are judged apart."""
     with contextlib.closing(connect(state)) as db:
+        places = {burst.id: (burst.chip, burst.folder) for burst in bursts.everything(db)}
+        counted = [frame for frame in frames.everything(db) if not frame.replaced and not frame.set_aside]
+        uses = Counter(places[burst_id] for burst_id in {frame.burst_id for frame in counted})
+        low = {
+            places[each.burst_id] for each in alerts.newest_first(db, -1) if each.active and each.kind == "low_yield"
+        }
         return {
             "frames": sorted(
-                (each.path, each.chip, each.burst, each.verdict, measurements.reading_of(db, each).pits.tobytes())
-                for each in frames.everything(db)
-                if not each.replaced
+                (each.path, places[each.burst_id], each.verdict, measurements.reading_of(db, each).pits.tobytes())
+                for each in counted
             ),
             "chips": {chip.id: (chip.frames, chip.histogram) for chip in Summaries(Settings()).all(db)},
-            "low_yield": sorted(
-                (each.chip, each.burst)
-                for each in alerts.newest_first(db, -1)
-                if each.active and each.kind == "low_yield"
-            ),
-        }
+        }, {place: place in low for place, count in uses.items() if count == 1}
 
 
 def set_aside_lost_frames(state):
-    """A file that was both rewritten and moved while the daemon was down looks as if it had been archived, and its
-    old result rightly stays. Only the files present are compared, but none of them may be counted twice."""
+    """A frame whose file was overwritten rightly keeps its result, which a first run on the folder cannot have.
+    Only the files present are compared, but none of them may be counted twice."""
     with contextlib.closing(connect(state)) as db:
         counted = [frame for frame in frames.everything(db) if not frame.replaced]
-        lost, present = ({each.content_hash for each in counted if each.on_disk == there} for there in (0, 1))
-        assert not (lost & present)
-        db.execute("UPDATE frames SET replaced = 1 WHERE NOT on_disk")
+        assert len({frame.content_hash for frame in counted}) == len(counted)
+        set_aside(db, [frame for frame in counted if not frame.on_disk], "lost")
 
 
 def crash_and_compare(service, kills, seed):
@@ -129,8 +131,9 @@ def crash_and_compare(service, kills, seed):
     for state in (service.state, undisturbed):
         run = pitwatch("run", service.capture, "--once", "--state", state)
         assert state == undisturbed or '"event": "frame"' not in run.stderr  # the daemon left nothing undone
-    survived, expected = results(service.state), results(undisturbed)
+    (survived, alerted), (expected, low) = results(service.state), results(undisturbed)
     assert len(expected["frames"]) == len(writer.files)
     assert survived == expected
+    assert alerted.items() <= low.items()
     assert {file: file.read_bytes() for file in service.capture.rglob("*") if file.is_file()} == writer.files
     return len(writer.files)

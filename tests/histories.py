@@ -5,7 +5,9 @@ pits of its own, so a chip's frames and pits show at once whether one was lost o
 """
 
 import itertools
+import random
 import shutil
+import sys
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,7 +23,7 @@ from pitwatch.store.marks import Mark, MarkKind
 from tests.lab import PITS, Lab
 
 picks = st.integers(0, 11)
-orders = st.none() | st.randoms(use_true_random=False)
+orders = st.none() | st.integers(0, 999).map(random.Random)
 
 
 @dataclass(eq=False)
@@ -86,8 +88,12 @@ class Histories(RuleBasedStateMachine):
         self.series, self.numbers = "s", itertools.count(1)
 
     def teardown(self):
-        self.lab.close()
-        shutil.rmtree(self.scratch)
+        try:
+            if sys.exception() is None:
+                self.look_at_the_figures()
+        finally:
+            self.lab.close()
+            shutil.rmtree(self.scratch)
 
     def path(self, what):
         return f"{self.path(what.home)}/{what.folder}" if isinstance(what, Burst) else f"{self.series}/{what.folder}"
@@ -112,8 +118,10 @@ class Histories(RuleBasedStateMachine):
         return chips.holder_of(self.lab.db, self.path(chip))
 
     def notice(self, order):
-        self.lab.notice(order and order.shuffle, regroup_always=False)
-        self.lab.end_bursts()
+        self.lab.notice(order and order.shuffle)
+        for burst in bursts.unsettled(self.lab.db):
+            bursts.end(self.lab.db, burst.id)
+            bursts.note_judgement(self.lab.db, burst, final=True)
 
     def photograph(self, burst, count):
         burst.exposures = [self.lab.save(f"{self.path(burst)}/{number}.png") for number in range(count)]
@@ -180,7 +188,7 @@ class Histories(RuleBasedStateMachine):
             self.lab.copy(old, new)
             if way == "copy, then delete":
                 self.notice(order)
-                self.the_figures_agree()
+                self.each_exposure_is_there_once_and_counts_for_its_chip()
             self.lab.delete(old)
         self.series = new
         self.notice(order)
@@ -194,7 +202,7 @@ class Histories(RuleBasedStateMachine):
         burst = choose(self.on_disk(), pick)
         if sum(each.home is burst.home for each in self.on_disk()) > 1:
             self.archive_a_burst(pick, order)
-        self.the_figures_agree()
+        self.each_exposure_is_there_once_and_counts_for_its_chip()
         self.lab.delete("backup")
         self.notice(order)
 
@@ -278,13 +286,30 @@ class Histories(RuleBasedStateMachine):
     def restart(self):
         self.lab.restart()
 
-    @invariant()
-    def the_figures_agree(self):
+    @rule()
+    def look_at_the_figures(self):
+        """Also at the end. Looking only now and then is what shows a stale cache."""
         reports = self.lab.summaries.all(self.lab.db)
         found = {chip.id: (chip.energy_mev, chip.frames[Verdict.GOOD], chip.pits) for chip in reports}
         assert found == {self.path(chip): self.model.figures(chip) for chip in self.model.chips()}
-        stored = sorted(frame.content_hash for frame in frames.everything(self.lab.db))
-        assert stored == sorted(hash_of(each) for burst in self.model.bursts for each in burst.exposures)
+
+    @invariant()
+    def each_exposure_is_there_once_and_counts_for_its_chip(self):
+        model = self.model
+        assert self.lab.energies() == {self.path(chip): model.decided(chip, "energy") for chip in model.chips()}
+        stored = [
+            (frame.content_hash, frame.chip, frame.excluded, frame.verdict is Verdict.MARK, not frame.replaced)
+            for frame in frames.everything(self.lab.db)
+        ]
+        expected = [
+            (
+                hash_of(each), self.path(model.chip_of(burst)), model.decided(burst, "excluded", False),
+                model.decided(each, "rejected", False), each in model.counted(burst),
+            )
+            for burst in model.bursts
+            for each in burst.exposures
+        ]  # fmt: skip
+        assert sorted(stored) == sorted(expected)
 
 
 def choose(options, pick):

@@ -22,7 +22,7 @@ from pitwatch.pipeline import Recorder
 from pitwatch.pipeline.reanalysis import store_reading
 from pitwatch.records import FileResult, Reading, Verdict, hash_of
 from pitwatch.settings import Settings
-from pitwatch.store import alerts, bursts, chips, connect, files, frames, prepare
+from pitwatch.store import alerts, bursts, chips, connect, files, frames, prepare, set_meta
 from tests.made_up_pits import HEIGHT, WIDTH, scatter, view_of
 
 PITS = 6  # in each made-up frame
@@ -58,6 +58,7 @@ class Lab:
         self.db = connect(self.state)
         self.recorder = Recorder(self.db, self.folder, self.settings, "made up")
         self.recorder.follow_pattern()
+        set_meta(self.db, "analysis", "made up")
         self.summaries = Summaries(self.settings)
 
     def close(self):

@@ -153,6 +153,25 @@ def test_a_chip_that_is_moved_file_by_file_arrives_whole_and_can_be_undone(lab):
     assert (lab.good(), [burst.name for burst in lab.bursts("t/c")]) == ({"t/c": 4}, ["burst1", "burst2"])
 
 
+def test_a_chip_follows_its_copy_when_the_originals_are_deleted_slowly(lab):
+    lab.burst("s/c/burst1", 5)
+    lab.copy("s", "t")
+    for number in range(5):
+        lab.notice()
+        assert lab.good() == {"s/c": 5}
+        lab.delete(f"s/c/burst1/{number}.png")
+    lab.notice()
+    assert lab.good() == {"t/c": 5}
+
+
+def test_a_chip_with_one_frame_retaken_is_renamed_whole(lab, notice):
+    lab.burst("a/burst1", 4)
+    lab.burst("a/burst1", 1)
+    lab.move("a", "b")
+    notice()
+    assert (lab.good(), len(overwrites.open_questions(lab.db))) == ({"b": 4}, 1)
+
+
 def test_one_frame_kept_as_an_example_does_not_carry_off_an_archived_chip(lab, notice):
     lab.burst("s/c/burst1", 4)
     (lab.root / "examples").mkdir()

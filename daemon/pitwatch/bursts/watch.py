@@ -1,5 +1,6 @@
 """Ending bursts when they fall quiet, and keeping their alerts up to date."""
 
+import time
 from collections.abc import Collection
 
 from pitwatch.alerts import AlertBoard, Kind
@@ -11,6 +12,7 @@ from pitwatch.store import Database, alerts, bursts, get_meta, set_meta, transac
 from pitwatch.store.bursts import Burst, News
 
 _MOST_LISTED = 5
+_LONGEST_ROUND_SECONDS = 2
 
 
 class BurstWatch:
@@ -28,7 +30,10 @@ class BurstWatch:
         unsettled = bursts.unsettled(self._db)
         folders = {(place.chip, place.burst) for place in busy}
         self._last_active = {burst.id: self._activity(burst, folders, now) for burst in unsettled}
+        began = time.monotonic()
         for burst in sorted(unsettled, key=lambda burst: burst.news is not News.LIVE):
+            if burst.news is not News.LIVE and not end_all and time.monotonic() - began > _LONGEST_ROUND_SECONDS:
+                break  # an archive must not keep a live burst's alert waiting
             quiet = end_all or now - self._last_active[burst.id][1] >= self._settings.quiet_seconds
             if quiet or (burst.ended and burst.news is None):
                 self._judge(burst, wall_time, final=True)

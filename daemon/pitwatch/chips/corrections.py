@@ -4,12 +4,13 @@ Call each inside a transaction, with records that were read in it. `browser` nam
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pitwatch.chips import details
 from pitwatch.chips.details import Keep
-from pitwatch.physics import row_at
+from pitwatch.chips.selection import row_of
 from pitwatch.records import MEASURED_VERDICTS, Reading, Verdict, as_text
-from pitwatch.store import Database, bursts, chips, history, measurements
+from pitwatch.store import Database, bursts, chips, history, marks, measurements
 from pitwatch.store.bursts import Burst
 from pitwatch.store.chips import Chip
 from pitwatch.store.decisions import Decision, Subject
@@ -50,13 +51,17 @@ def mark_pit(db: Database, mark: Mark, frame: Frame, browser: str | None = None)
     """Remove or accept the pit at a place on a frame, or note one that the finder missed."""
     if not (0 <= mark.x < frame.width and 0 <= mark.y < frame.height):
         raise CorrectionError("That place is outside the frame.")
-    if mark.kind is not MarkKind.ADDED:
-        pits = measurements.reading_of(db, frame).pits
-        if (row := row_at(pits, mark.x, mark.y, mark.radius)) is None:
+    pits = measurements.reading_of(db, frame).pits
+    if (row := row_of(pits, mark)) is not None:
+        kind = MarkKind.ACCEPTED if mark.kind is MarkKind.ADDED else mark.kind
+        mark = Mark(frame.id, kind, *(round(float(pits[name][row]), 2) for name in ("x", "y", "radius")))
+    decision = mark.as_decision()
+    if row is None and mark.kind is not MarkKind.ADDED:
+        if mark.kind is MarkKind.ACCEPTED or replace(mark, kind=MarkKind.ADDED) not in marks.of_frame(db, frame.id):
             raise CorrectionError("No pit was measured there.")
-        mark = Mark(frame.id, mark.kind, *(round(float(pits[name][row]), 2) for name in ("x", "y", "radius")))
+        decision = replace(decision, value=None)  # it takes back one that was added
     description = f"{mark.kind.capitalize()} the pit at ({mark.x:.0f}, {mark.y:.0f}) in {as_text(frame.path)}"
-    return history.record(db, description, [mark.as_decision()], browser)
+    return history.record(db, description, [decision], browser)
 
 
 def exclude_burst(db: Database, burst: Burst, excluded: bool, browser: str | None = None) -> Edit:

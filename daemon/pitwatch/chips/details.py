@@ -1,5 +1,6 @@
 """What people enter about a chip, and what becomes of it when two chips turn out to be one."""
 
+import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -26,7 +27,11 @@ _WORDS = {
     "excluded_because": "reason for leaving it out",
     "um_per_px": "scale (µm/px)",
 }
-_LONGEST_NOTE = 2000
+_LONGEST_NOTE, _LONGEST_SHOWN = 2000, 160
+
+
+def _label(field: str) -> str:
+    return _WORDS.get(field, field.replace("_", " "))
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,7 @@ class Difference:
 
     @classmethod
     def of(cls, chip: str, field: str, current: JsonValue, proposed: JsonValue) -> "Difference":
-        return cls(chip, field, _WORDS.get(field, field.replace("_", " ")), current, proposed)
+        return cls(chip, field, _label(field), current, proposed)
 
     def __str__(self) -> str:
         current, proposed = ("empty" if value is None else value for value in (self.current, self.proposed))
@@ -61,9 +66,20 @@ def details_of(chip: Chip) -> ChipDetails:
     return ChipDetails(**{field: value for field, value in chip.details.items() if field in ChipDetails.model_fields})
 
 
-def set_details(db: Database, chip: Chip, values: Mapping[str, Any], browser: str | None = None) -> Edit:
-    """None clears a detail. `um_per_px` corrects the scale recorded with all the chip's bursts."""
-    return history.record(db, f"Changed the details of {chip.name}", decisions_for(db, chip, values), browser)
+def set_details(db: Database, chip: Chip, values: Mapping[str, Any], browser: str | None = None) -> Edit | None:
+    """None clears a detail. `um_per_px` corrects the scale recorded with all the chip's bursts.
+
+    If the chip has these details already, no edit is made, and the last one is returned if it made them so.
+    """
+    shown = (
+        f"{_label(field)} to {'none' if value is None else value}"
+        for field, value in to_jsonable_python(values).items()
+    )
+    description = f"Changed the details of {chip.name}: {textwrap.shorten(', '.join(shown), _LONGEST_SHOWN)}"
+    if decided := decisions_for(db, chip, values):
+        return history.record(db, description, decided, browser)
+    last = history.latest(db)
+    return last if last and last.description == description else None
 
 
 def decisions_for(db: Database, chip: Chip, values: Mapping[str, Any]) -> list[Decision]:

@@ -78,10 +78,12 @@ def _sitting_from(db: Database, first: Burst) -> list[Burst]:
     """The burst and those that followed it in its folder, up to one that overwrote any of them in turn."""
     sitting = [first]
     overwriters = set(bursts.overwriters_of(db, first.id))
-    for burst in bursts.in_folder_of(db, first.home_id):
-        if burst.id > first.id and burst.chip_id == first.chip_id and bursts.has_frames(db, burst.id):
-            if burst in overwriters or burst.answer:
-                break
-            sitting.append(burst)
-            overwriters.update(bursts.overwriters_of(db, burst.id))
+    # A burst that was split off has a newer id than its frames would suggest.
+    by_age = {bursts.first_frame_id(db, each.id): each for each in bursts.in_folder_of(db, first.home_id)}
+    began = bursts.first_frame_id(db, first.id)
+    for burst in (by_age[age] for age in sorted(by_age) if age > began and by_age[age].chip_id == first.chip_id):
+        if burst in overwriters or burst.answer:
+            break
+        sitting.append(burst)
+        overwriters.update(bursts.overwriters_of(db, burst.id))
     return sitting

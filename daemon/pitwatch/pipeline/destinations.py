@@ -39,7 +39,7 @@ def destination_of(
     person had moved the burst to.
     """
     chip = evidence.chip
-    places, strays = _telling_places(evidence, is_other_chip)
+    places = _telling_places(evidence, is_other_chip)
     voters = [frame for frame in evidence.frames if frame.id in places]
     voters = [frame for frame in voters if not has_settled(evidence.bursts[frame.burst_id], places[frame.id])]
     intruders = _intruding_bursts(evidence)
@@ -50,14 +50,14 @@ def destination_of(
     if intruded and not same(last_name(intruded.chip), last_name(chip.folder or "")):
         # Files that overwrote this chip's were moved to another name. They say nothing about where this chip is.
         since = min(frame.id for frame in evidence.frames if frame.burst_id in intruders)
-        overwritten = {frame.burst_id for frame in evidence.frames if frame.overwritten_by} - intruders
+        overwritten = _mostly_overwritten(evidence) - intruders
         carried_off = [f.id for f in voters if f.burst_id in overwritten and places[f.id].chip == intruded.chip]
         voters = [frame for frame in voters if frame.id < since and frame.id not in carried_off]
 
     earliest = [places[frame.id] for frame in _earliest_generation(evidence.frames, voters)]
     place = next((each for each in earliest if each.chip == chip.folder), None) or _most_common(earliest)
-    if carried_off and intruded and intruded.chip != (place.chip if place else chip.folder):
-        strays += carried_off
+    went_along = intruded and intruded.chip == (place.chip if place else chip.folder)
+    strays = [] if went_along else carried_off
     return Destination(place, {each: at for each, at in places.items() if each not in strays}, strays)
 
 
@@ -66,8 +66,11 @@ def last_name(chip: str) -> str:
     return chip.rpartition("/")[2]
 
 
-def _telling_places(evidence: Evidence, is_other_chip: Callable[[str], bool]) -> tuple[dict[int, Place], list[int]]:
-    """The places of the files that say where their frames belong, and the frames that survive only as samples."""
+def _telling_places(evidence: Evidence, is_other_chip: Callable[[str], bool]) -> dict[int, Place]:
+    """The places of the files that say where their frames belong.
+
+    A backup says so only once the originals are all gone. A few frames that were copied as samples never do.
+    """
     chip = evidence.chip
     by_folder: dict[str, list[Frame]] = defaultdict(list)
     for frame in evidence.frames:
@@ -93,8 +96,7 @@ def _telling_places(evidence: Evidence, is_other_chip: Callable[[str], bool]) ->
             if folder != chip.folder and 2 * len(members) < whole and all(f.standing is Standing.COPY for f in members):
                 samples.add(folder)
     telling = by_folder.keys() - backups - samples or by_folder.keys() - samples
-    places = {frame.id: evidence.places[frame.id] for folder in telling for frame in by_folder[folder]}
-    return places, [frame.id for folder in samples for frame in by_folder[folder]]
+    return {frame.id: evidence.places[frame.id] for folder in telling for frame in by_folder[folder]}
 
 
 def _is_copy(frame: Frame, place: Place, chip: Chip) -> bool:
@@ -106,6 +108,13 @@ def _intruding_bursts(evidence: Evidence) -> set[int]:
     overwriters = {frame.overwritten_by for frame in evidence.frames}
     burst_ids = {frame.burst_id for frame in evidence.frames if frame.id in overwriters}
     return {each for each in burst_ids if evidence.bursts[each].answer not in (Answer.SAME_CHIP, Answer.RETAKE)}
+
+
+def _mostly_overwritten(evidence: Evidence) -> set[int]:
+    """The bursts that lost at least half of their files so. What is left of one is easily moved off with the rest."""
+    sizes = Counter(frame.burst_id for frame in evidence.frames)
+    lost = Counter(frame.burst_id for frame in evidence.frames if frame.overwritten_by)
+    return {burst_id for burst_id, count in lost.items() if 2 * count >= sizes[burst_id]}
 
 
 def _earliest_generation(every: Sequence[Frame], voters: list[Frame]) -> list[Frame]:

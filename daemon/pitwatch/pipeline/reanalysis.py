@@ -47,7 +47,8 @@ def _revise(
     if not pages or not signature or pages[0].content_hash not in ("", result.content_hash):
         raise OSError(0, "The file has changed since it was read")
     stored = [frames.require(db, page.frame_id) for page in pages]
-    if stored[-1].machine_verdict is Verdict.UNREADABLE and result.readings[-1].verdict is not Verdict.UNREADABLE:
+    readable = sum(frame.machine_verdict is not Verdict.UNREADABLE for frame in stored)
+    if result.page_count > readable and result.readings[-1].verdict is not Verdict.UNREADABLE:
         recorder.record(path, signature, result, archive=True, saved_at=time.time())
     for frame, reading, fingerprint in zip(stored, result.readings, [*result.fingerprints, None], strict=False):
         if reading.verdict is Verdict.UNREADABLE and frame.machine_verdict is not Verdict.UNREADABLE:

@@ -120,9 +120,9 @@ class Recorder:
         return Outcome("new" if stored else "known", stored)
 
     def _reads_better(self, result: FileResult) -> bool:
-        """Whether a content that could not be read to its end before now could."""
+        """Whether a content that could not be read to its end before now could, or has more pages than it had."""
         whole = bool(result.readings) and result.readings[-1].verdict is not Verdict.UNREADABLE
-        return whole and not files.page_count(self._db, result.content_hash)
+        return whole and result.page_count > files.page_count(self._db, result.content_hash)
 
     def _record_page(
         self, page: Page, predecessor: Frame | None, earlier_pages: list[int], news: News, saved_at: float
@@ -150,6 +150,11 @@ class Recorder:
                 self._add_file(companion.id, page, lesser=frames.fingerprint_of(db, companion.id) != page.fingerprint)
             return companion.id, better and companion.machine_verdict is not page.reading.verdict
         return self._add_frame(page, page.reading, predecessor, earlier_pages, news, saved_at), True
+
+    def _was_unfinished(self, predecessor: Frame, successor: Frame) -> bool:
+        earlier, later = (frames.fingerprint_of(self._db, frame.id) for frame in (predecessor, successor))
+        same_page = predecessor.page == successor.page and not files.of_frame(self._db, predecessor.id)
+        return bool(same_page and earlier and later and earlier != later and fingerprints.completes(later, earlier))
 
     def _is_completed_by(self, predecessor: Frame, page: Page) -> bool:
         if predecessor.machine_verdict is Verdict.UNREADABLE:
@@ -197,10 +202,15 @@ class Recorder:
     def _note_successor(self, predecessor: Frame, successor_id: int) -> None:
         db = self._db
         successor = frames.require(db, successor_id)
-        if frames.get(db, predecessor.id) is None or successor.path != predecessor.path:
+        if frames.get(db, predecessor.id) is None:
             return
+        if self._was_unfinished(predecessor, successor):  # a copy that was read while it was being made
+            frames.remove(db, predecessor.id)
+            return
+        is_copy = successor.path != predecessor.path
         returned = successor.overwritten_by is not None  # and a person has said which of the two count
-        if successor.burst_id == predecessor.burst_id or returned or not joining.is_overwritten(db, predecessor):
+        same_burst = successor.burst_id == predecessor.burst_id
+        if is_copy or returned or same_burst or not joining.is_overwritten(db, predecessor):
             return
         frames.set_overwritten_by(db, predecessor.id, successor.id)
         if successor.chip_id == predecessor.chip_id:

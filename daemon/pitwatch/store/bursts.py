@@ -128,6 +128,11 @@ def has_frames(db: Database, burst_id: int) -> bool:
     return bool(db.execute("SELECT 1 FROM frames WHERE burst_id = ? LIMIT 1", [burst_id]).fetchall())
 
 
+def first_frame_id(db: Database, burst_id: int) -> int:
+    """0 if it has no frames."""
+    return int(db.execute("SELECT coalesce(min(+id), 0) FROM frames WHERE burst_id = ?", [burst_id]).fetchone()[0])
+
+
 def replaced_count(db: Database, burst_id: int) -> int:
     return int(db.execute("SELECT count(*) FROM frames WHERE burst_id = ? AND replaced = 1", [burst_id]).fetchone()[0])
 

@@ -17,6 +17,9 @@ def follow(db: Database, changed: Sequence[Decision]) -> None:
     """Bring up to date all that depends on decisions that have come into force, or gone out of it."""
     for frame_id in {int(each.subject_id) for each in changed if each.subject is Subject.FRAME}:
         refresh_frame(db, frame_id)
+    for burst_id in {each.subject_id for each in changed if each.subject is Subject.BURST}:
+        chip = "SELECT chip_id FROM bursts WHERE id = ?"
+        db.execute(f"UPDATE bursts SET revision = revision + 1 WHERE chip_id = ({chip})", [burst_id])
     if any(each.subject in (Subject.CHIP, Subject.BURST) for each in changed):
         refresh_groups(db)
 

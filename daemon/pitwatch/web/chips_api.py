@@ -39,6 +39,7 @@ class ChipList(Model):
 
 class ChipNames(Model):
     names: list[str]
+    emptied: list[str]  # chips that were merged away, or whose bursts were all moved to others
 
 
 class ChipBurst(BurstRecord):
@@ -71,9 +72,12 @@ def list_chips(backend: Daemon, db: Db, wait: bool = True) -> ChipList:
 
 @router.get("/chips/names")
 def list_names(db: Db) -> ChipNames:
-    """Of the chips that a burst can be moved to: those with frames, and those whose bursts were all moved away."""
+    """Of the chips that a burst can be moved to."""
     named = [chip for chip in chips.everything(db) if not chip.awaited and chip.host_id is None]
-    return ChipNames(names=sorted(chip.name for chip in named if chip.last_frame_at or bursts.at_home_in(db, chip.id)))
+    return ChipNames(
+        names=[chip.name for chip in named if chip.last_frame_at],
+        emptied=[chip.name for chip in named if not chip.last_frame_at and bursts.at_home_in(db, chip.id)],
+    )
 
 
 @router.get("/chip")
@@ -96,7 +100,7 @@ def show_chip(backend: Daemon, db: Db, chip: Chip) -> ChipPage:
     )
 
 
-@router.get("/chip/{name}")
+@router.get("/chip/{name}", response_class=Response)
 def download(backend: Daemon, db: Db, chip: Chip, name: Literal["pits.csv", "frames.csv", "summary.json"]) -> Response:
     if name == "pits.csv":
         content = tables.pits_csv(backend.summaries.pits_by_frame(db, chip))

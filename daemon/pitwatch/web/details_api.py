@@ -59,7 +59,7 @@ def import_table(db: Db, content: Upload, choice: Choice | None = None, browser:
     return TableImported.model_validate(importing.import_table(db, content, choice, browser))
 
 
-@router.get("/chips/template.xlsx")
+@router.get("/chips/template.xlsx", response_class=Response)
 def table_template(db: Db) -> Response:
     """A table to fill in and import, with the chips and details that there are."""
     return attachment(template.template_of(db), "chips.xlsx")

@@ -88,7 +88,7 @@ def status(request: Request, backend: Daemon, db: Db) -> ExportStatus:
     return export.status(db, backend.summaries)
 
 
-@router.get("/export.zip")
+@router.get("/export.zip", response_class=FileResponse)
 def download(request: Request, backend: Daemon, db: Db) -> FileResponse:
     current = status(request, backend, db)
     if current.state == "outdated":

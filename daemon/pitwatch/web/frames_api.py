@@ -7,10 +7,12 @@ from fastapi import APIRouter, Body, Request, Response
 
 from pitwatch.chips import corrections
 from pitwatch.chips.fates import Fate
+from pitwatch.chips.selection import row_of
 from pitwatch.pipeline import MeasureAccepted
 from pitwatch.records import Polarity, Verdict, as_text, usable
 from pitwatch.reports.readings import pit_records, reading_record
-from pitwatch.store import files, frames, transaction
+from pitwatch.store import files, frames, marks, transaction
+from pitwatch.store.marks import Mark, MarkKind
 from pitwatch.web.common import Browser, Daemon, Db, RowId, found
 from pitwatch.web.models import Changed, FrameBrief, Model
 from pitwatch.web.previews import ask_worker
@@ -51,6 +53,7 @@ class FramePage(FrameBrief):
     focus_corrected: bool
     pits: list[Pit]
     left_out: list[Pit]
+    added: list[Mark]  # pits that a person pointed out, and that the finder has not found
     machine_verdict: Verdict
     analysis: str
     replaced: bool
@@ -85,10 +88,12 @@ def show_frame(backend: Daemon, db: Db, frame_id: RowId) -> FramePage:
         Pit(id=pit_id(frame_id, pit["x"], pit["y"]), fate=fate, **pit)
         for pit, fate in zip(pit_records(reading.pits), share.fates, strict=True)
     ]
+    added = [mark for mark in marks.of_frame(db, frame_id) if mark.kind is MarkKind.ADDED]
     trusted = usable(reading.pits)
     about = {
         "pits": list(itertools.compress(pits, trusted)),
         "left_out": list(itertools.compress(pits, ~trusted)),
+        "added": [mark for mark in added if row_of(reading.pits, mark) is None],
         "pits_in_histogram": int(share.has(Fate.COUNTED).sum()),
         "why_left_out": share.why_left_out,
         "sharper_views": [FrameBrief.of(each) for other in share.sharper if (each := frames.get(db, other))],
@@ -99,7 +104,7 @@ def show_frame(backend: Daemon, db: Db, frame_id: RowId) -> FramePage:
     return FramePage.model_validate(vars(frame) | dict(FrameBrief.of(frame)) | reading_record(reading) | about)
 
 
-@router.get("/frames/{frame_id}/image")
+@router.get("/frames/{frame_id}/image", response_class=Response)
 def image(
     request: Request,
     db: Db,

@@ -75,12 +75,12 @@ def import_calibration(
     return calibrations.freeze(db, calibration, name or calibration.name)
 
 
-@router.get("/calibration")
+@router.get("/calibration", response_class=Response)
 def download_calibration(db: Db, name: str) -> Response:
     return attachment(calibrations.stored(db, name).model_dump_json(indent=1).encode(), f"{name}_calibration.json")
 
 
-@router.get("/calibration/calibration.{kind}")
+@router.get("/calibration/calibration.{kind}", response_class=Response)
 def download_calibration_as(db: Db, name: str, kind: Literal["csv", "png", "pdf"]) -> Response:
     calibration = calibrations.stored(db, name)
     content = tables.calibration_csv(calibration) if kind == "csv" else plot_apart(calibration, kind)
@@ -119,7 +119,7 @@ def show_spectrum(spectrum: Result) -> ShownSpectrum:
     )
 
 
-@router.get("/spectrum/{name}")
+@router.get("/spectrum/{name}", response_class=Response)
 def download_spectrum(
     spectrum: Result, name: Literal["spectrum.csv", "energies.csv", "spectrum.json", "spectrum.png", "spectrum.pdf"]
 ) -> Response:

@@ -59,7 +59,7 @@ def health(backend: Daemon, response: Response) -> Health:
     return Health(healthy=problem is None, problem=problem)
 
 
-@router.get("/metrics")
+@router.get("/metrics", response_class=Response)
 def metrics(backend: Daemon) -> Response:
     return Response(generate_latest(backend.metrics), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
