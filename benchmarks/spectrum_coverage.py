@@ -80,6 +80,8 @@ def main():
         fit, fluence = dict(figures.fit), figures.fluence
         outcomes["a sound chip is named as not belonging"].append(bool(truth["suspects"]))
         outcomes["the exponential is rejected"].append(fit["status"] == "poor_fit")
+        if fit["p_value"] is not None:
+            outcomes["the goodness of fit has p < 0.05"].append(fit["p_value"] < 0.05)
         outcomes["fluence: interval holds the truth"].append(covers(truth["fluence"], fluence.low, fluence.high))
         for name in "temperature", "cutoff":
             value, low, high = (fit[f"{name}{end}_mev"] for end in ("", "_low", "_high"))

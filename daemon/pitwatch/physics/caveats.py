@@ -1,7 +1,9 @@
 """What the reader of a spectrum must know, the gravest first."""
 
+from pitwatch.physics.calibration import Calibration
 from pitwatch.physics.figures import Figures
 from pitwatch.physics.profiles import LEAST_PITS, Candidate
+from pitwatch.physics.specimen import Specimen
 
 _NOTABLE_SHARE = 0.03
 _MORE_KNOWLEDGE = "If you know the lowest or the highest energy, or the branch, enter it."
@@ -39,7 +41,7 @@ def of_result(figures: Figures, lower_bound_because: str | None, contradicted: i
         )
     if fit.status == "rival":
         both = "; or ".join("temperature {} and cutoff {}".format(*solution_words(each)) for each in fit.solutions)
-        notes.append(f"Two spectra fit these pits about equally well: {both}. {_MORE_KNOWLEDGE}")
+        notes.append(f"Different spectra fit these pits about equally well: {both}. {_MORE_KNOWLEDGE}")
     elif fit.status == "poor_fit":
         notes.append("No exponential describes these pits, so there is no temperature or cutoff. The bins still hold.")
     elif fit.status == "one_energy":
@@ -68,11 +70,21 @@ def of_result(figures: Figures, lower_bound_because: str | None, contradicted: i
     return notes
 
 
-def of_assumptions(figures: Figures, look_used: bool, same_analysis: bool) -> list[str]:
+def of_chips(chip: Specimen, blank: Specimen | None, calibration: Calibration) -> list[str]:
+    """Doubts about the frames, and about their match to the calibration's."""
+    notes = list(chip.warnings)
+    if blank:
+        notes += [f"The blank: {warning}" for warning in blank.warnings]
+        if blank.crowded_frames:
+            notes.append(f"The blank has {blank.crowded_frames} crowded frames, so its background may be too low.")
+    if chip.analyses != frozenset(calibration.analyses):
+        notes.append("The chip and the calibration were read with different models or search ranges.")
+    return notes
+
+
+def of_assumptions(figures: Figures, look_used: bool) -> list[str]:
     """What the result rests on."""
     notes = []
-    if not same_analysis:
-        notes.append("The chip and the calibration were read with different models or search ranges.")
     if figures.branch:
         notes.append(f"Every proton is assumed to lie on the {figures.branch} branch.")
     if look_used:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import least_squares
-from scipy.special import exprel, xlogy
+from scipy.special import exprel
 
 from pitwatch.physics.absorber import before_aluminium
 from pitwatch.physics.binning import Binning
@@ -28,7 +28,8 @@ _TEMPERATURES_MEV = (0.02, 100.0)
 _WIDENING_SD = 0.15
 _STEP = 1e-7
 _ROUNDING = 0.006
-_STARTS = 5
+_STARTS = 4
+_LOWEST_TRIED = np.array([0.08, 0.16, 0.3, 0.5, 0.9, 1.4, 2, 3, 4.5])  # over the turnover's energy
 RIVAL_WITHIN = 6.0  # of the best −2 ln L, a second solution is not ruled out
 
 
@@ -59,7 +60,8 @@ class Exponential:
         radii = (fold.edges[1:] + fold.edges[:-1]) / 2
         self._below_slowest = (radii < np.log(response.radius_at(response.min_mev)))[fold.bin_of_cell]
         self._strays = 1 / (1 + fold.look_used[fold.bin_of_cell]) / len(radii)
-        self._turnover_mev = float(before_aluminium(response.turnover_mev, foil_um))
+        self._start_grid = before_aluminium(response.turnover_mev * _LOWEST_TRIED, foil_um)
+        self._calibrated_modes = scope.shifts_at(np.clip(steps, response.min_mev, response.max_mev))
         self.limited = scope.possible_mev[1] < response.energies_mev[-1]  # the user has bounded the cutoff
         self.pits = max(float((fold.counts - fold.background).sum()), 1)
         self.lower, self.upper = np.array([[-6.0], [6.0]]).repeat(SHIFTS + len(self._modes), 1)
@@ -78,9 +80,9 @@ class Exponential:
         """The lowest energy, before the absorber."""
         return float(self._incident[0] + values[START] * (math.exp(values[CUTOFF]) - self._incident[0]))
 
-    def shift(self, values: Floats) -> Floats:
-        """Of the log radius, in each step of energy."""
-        return np.asarray(values[SHIFTS:] @ self._modes)
+    def calibrated_shift(self, values: Floats) -> Floats:
+        """Of the log radius in each step of energy, held level outside the calibrated range."""
+        return np.asarray(values[SHIFTS:] @ self._calibrated_modes)
 
     def moved(self, values: Floats, parameter: int, value: float) -> Floats:
         """With one parameter changed, and the lowest energy where it was."""
@@ -92,11 +94,8 @@ class Exponential:
     def pits_at_cutoff(self, values: Floats) -> float:
         """How many are expected so near the cutoff that the error of the radius could carry them across it."""
         step = int(np.clip(np.searchsorted(self._incident, math.exp(values[CUTOFF])) - 2, 0, len(self._incident) - 2))
-        in_step = (
-            self.protons(values)[step]
-            * self.fold.to_cells(self._kernel(values)[0][:, [step]])[: len(self.fold.exposure)].sum()
-        )
-        return float(in_step)
+        share_by_bin = self._kernel(values)[0][:, step]
+        return float(self.protons(values)[step] * share_by_bin @ self.fold.exposure)
 
     def protons(self, values: Floats) -> Floats:
         """Per megapixel, in each step of energy."""
@@ -171,25 +170,35 @@ class Exponential:
         return sorted((self.fit(start, {}) for start in self._starts()), key=lambda solution: solution.deviance)
 
     def _starts(self) -> list[Floats]:
-        """The best of the grid for each range of cutoffs, with and without slow protons."""
-        cutoffs = np.linspace(max(self.lower[CUTOFF], self.upper[CUTOFF] - 5), self.upper[CUTOFF], 48)
-        grid = list(itertools.product(np.linspace(-2.3, 1.6, 9), cutoffs, (0.001, 0.05, 0.12, 0.22, 0.35, 0.6, 0.9)))
+        """The best of the grid for each range of lowest energies, and then for each range of cutoffs."""
+        cutoffs = np.linspace(max(self.lower[CUTOFF], self.upper[CUTOFF] - 4.5), self.upper[CUTOFF], 40)
+        least = self._incident[0]
+        lowest = np.r_[self._start_grid[self._start_grid > least], least + 0.002]
+        grid = np.array(list(itertools.product(np.linspace(-2, 1.5, 8), cutoffs, lowest)))
+        grid = grid[grid[:, 2] < np.exp(grid[:, 1])]
         trials = np.zeros((len(grid), len(self.lower)))
-        trials[:, [TEMPERATURE, CUTOFF, START]] = grid
+        trials[:, [TEMPERATURE, CUTOFF]] = grid[:, :2]
+        trials[:, START] = (grid[:, 2] - least) / (np.exp(grid[:, 1]) - least)
         trials[:, [PITS, STRAYS, SLOW_LOOK, DISGUISE, FAST_LOOK]] = math.log(self.pits), 0.5, 0.3, 0.1, 0.7
-        # The grid is coarse and the curve not yet adjusted, so the radii are taken to spread more than they do.
-        kernel = self.fold.to_cells(self.fold.kernel(0, 1.6 * self.fold.spread)[0]) * (
-            self._shares(trials[0]) @ self._by_branch
-        )
-        raw = self._shapes(trials) @ kernel.T
-        signals = self.pits * (0.99 * raw / (raw.sum(1, keepdims=True) + 1e-12) + 0.01 * self._strays)
-        expected = signals + self.fold.background
-        costs = (expected - xlogy(self.fold.counts, expected)) @ self.fold.trust
-        has_slow = np.array([self.start_mev(trial) < self._turnover_mev / 2 for trial in trials])
-        families = 2 * np.floor(trials[:, CUTOFF] / 0.5) + has_slow
-        order = np.argsort(costs)
-        best_of_family = np.sort(np.unique(families[order], return_index=True)[1])
-        return list(trials[order[best_of_family[:_STARTS]]])
+        shapes, shares = self._shapes(trials), self._shares(trials[0]) @ self._by_branch
+        # The commonest radius shows at once whether all radii are off, so the grid is tried at several scales.
+        at_peak = self._modes[:, self.fold.log_radius.argmax()]
+        level = at_peak / np.linalg.norm(at_peak)
+        offsets = np.array([0, -1, 1, -2, 2])
+        costs = []
+        for offset in offsets:
+            kernel = self.fold.kernel(offset * level @ self._modes, 1.3 * self.fold.spread)[0]
+            raw = shapes @ (self.fold.to_cells(kernel) * shares).T
+            signals = self.pits * (0.99 * raw / (raw.sum(1, keepdims=True) + 1e-12) + 0.01 * self._strays)
+            expected = signals + self.fold.background
+            costs.append((expected - np.log(expected) * self.fold.counts) @ self.fold.trust + offset**2 / 2)
+        trials[:, SHIFTS:] = offsets[np.argmin(costs, axis=0), None] * level
+        order = np.argsort(np.min(costs, axis=0))
+
+        def best_of_each(families: Floats) -> list[int]:
+            return list(order[np.sort(np.unique(families[order], return_index=True)[1])[:_STARTS]])
+
+        return list(trials[sorted({*best_of_each(grid[:, 2]), *best_of_each(np.floor(grid[:, 1] / 0.5))})])
 
     def _shapes(self, values: Floats) -> Floats:
         """One row for each row of parameters: the share of the protons in each step."""
@@ -206,7 +215,9 @@ class Exponential:
         return np.asarray(protons / (protons.sum(1, keepdims=True) + 1e-300))
 
     def _kernel(self, values: Floats) -> tuple[Floats, Floats]:
-        return self.fold.kernel(self.shift(values), self.fold.spread * math.exp(_WIDENING_SD * values[WIDENING]))
+        return self.fold.kernel(
+            values[SHIFTS:] @ self._modes, self.fold.spread * math.exp(_WIDENING_SD * values[WIDENING])
+        )
 
     def _shares(self, values: Floats) -> Floats:
         """The share of its bin's slow and fast protons that each cell takes."""

@@ -1,5 +1,7 @@
 """A spectrum's figures, as the command and the API give them. Every interval is 68 %, and None is no bound."""
 
+from pydantic import Field
+
 from pitwatch.physics.choices import Choices
 from pitwatch.physics.frozen import Frozen
 from pitwatch.physics.profiles import Fit
@@ -82,4 +84,5 @@ class Figures(Rates):
     heavier_ion: int
     uncalibrated_appearance: int
     removed_by_cuts: int
-    notes: list[str]  # the gravest first
+    notes: list[str] = Field(default=[])  # the gravest first
+    warnings: int = 0  # how many of them cast doubt on the figures; the rest are assumptions

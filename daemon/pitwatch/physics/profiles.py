@@ -28,6 +28,7 @@ _POOR_P, _HOPELESS_CHI2 = 0.01, 3.0
 _LEAST_EXPECTED = 8  # pits in each group of cells, for chi-square
 _FITTED = 4  # parameters that the data alone set
 _PROFILE_STEPS = 9
+_MOST_SOLUTIONS = 3
 _LINE_WIDTH = 4.5  # spreads, holding the middle 80 % of the pits; a Gaussian needs 2.6
 Status = Literal["decided", "rival", "poor_fit", "one_energy", "too_few_pits"]
 
@@ -72,7 +73,7 @@ def decide(model: Exponential) -> tuple[Fit, list[Solution]]:
         inflation = chi2 / freedom if p_value is not None and p_value < _POOR_P else 1
         quality = {"chi2": chi2, "degrees_of_freedom": max(freedom, 0), "p_value": p_value}
         if inflation > _HOPELESS_CHI2:
-            return Fit.model_validate({"status": "poor_fit"} | quality), [best]
+            return Fit.model_validate({"status": "poor_fit"} | quality), []
         profiler = _Profiler(model, best, inflation)
         found = profiler.contenders(minima)
         if profiler.best.deviance > best.deviance - 0.3:
@@ -135,7 +136,11 @@ class _Profiler:
         found: list[tuple[Rival, Solution]] = []
         for solution in minima:
             worse_by = (solution.deviance - minima[0].deviance) / self._inflation
-            if worse_by < RIVAL_WITHIN and len(found) < 2 and all(self._apart(solution, *each) for each in found):
+            if (
+                worse_by < RIVAL_WITHIN
+                and len(found) < _MOST_SOLUTIONS
+                and all(self._apart(solution, *each) for each in found)
+            ):
                 figures = self._figures(solution, TEMPERATURE, "temperature") | self._figures(
                     solution, CUTOFF, "cutoff"
                 )

@@ -104,8 +104,8 @@ class Unfolded:
         below, above = -moment.low / protons.sum(), moment.high / protons.sum()
         counting = math.sqrt(np.average((steps - mean) ** 2, weights=protons) / pits)
         may_be_none = self.unfolding.profile(inside.astype(float)).low < 0.3 * protons.sum()
-        shifted = [self._energies(steps, side * shift) for shifts in self.shifts.values() for shift in shifts
-                   for side in (-1, 1)]  # fmt: skip
+        shifts = np.concatenate(list(self.shifts.values()))
+        shifted = [self._energies(steps, shift) for shift in np.r_[shifts, -shifts]]
         systematic = np.linalg.norm(np.average(shifted, axis=1, weights=protons) - mean) / math.sqrt(2)
         least, most = self.binning.edges_mev[[0, -1]]
         low, high = np.clip([mean - math.hypot(below, systematic), mean + math.hypot(above, systematic)], least, most)

@@ -9,24 +9,20 @@ import numpy as np
 
 from pitwatch.physics import caveats
 from pitwatch.physics.absorber import before_aluminium
-from pitwatch.physics.binning import Binning, binning_of
-from pitwatch.physics.budget import Shifts
+from pitwatch.physics.analysis import Analysis
 from pitwatch.physics.calibration import Calibration
 from pitwatch.physics.choices import Choices
-from pitwatch.physics.density import Sample, density, sample_of, why_lower_bound
+from pitwatch.physics.density import why_lower_bound
 from pitwatch.physics.efficiency import Efficiency
-from pitwatch.physics.exponential import CUTOFF, TEMPERATURE, Exponential, Solution
-from pitwatch.physics.fates import FATES, energies_of, screen
+from pitwatch.physics.exponential import CUTOFF, TEMPERATURE, Solution
+from pitwatch.physics.fates import FATES
 from pitwatch.physics.figures import Curve, Figures, Radii
-from pitwatch.physics.fluence import detection_limit_pits, fluence_of
-from pitwatch.physics.folding import Counted, Fold, fold_of
-from pitwatch.physics.profiles import Fit, decide, error_budget
+from pitwatch.physics.fluence import detection_limit_pits
+from pitwatch.physics.profiles import error_budget
 from pitwatch.physics.proton_radius import Imaging
-from pitwatch.physics.rates import Contents, Unfolded
-from pitwatch.physics.scope import scope_of
+from pitwatch.physics.rates import Contents
 from pitwatch.physics.specimen import PhysicsError, Specimen, common_conditions, common_imaging
-from pitwatch.physics.unfolding import Unfolding
-from pitwatch.records import Floats, Table
+from pitwatch.records import Table
 from pitwatch.settings import PitSettings
 
 
@@ -55,42 +51,10 @@ def spectrum_of(
     scale = conditions["um_per_px"] if chip.scales else None
     if choices.distance_mm and not scale:
         raise PhysicsError(f"Protons per steradian need the scale of {chip.id}. Enter it in the chip's details.")
-    if blank and blank.crowded_frames:
-        raise PhysicsError(f"The blank {blank.id} has crowded frames, so its background is not known. Exclude them.")
+    analysis = Analysis(chip, blank, calibration, choices, search, efficiency)
+    energies = analysis.pit_energies()
     unit = scale**2 / 100 if scale else 1  # cm² in a megapixel
-    foil_um = chip.details.absorber_al_um or 0
-
-    sample = _sample(chip, efficiency)
-    scope = scope_of(calibration, choices, sample, efficiency, search, chip.focus_error)
-    screened = screen(sample.pits, scope, calibration.cuts, choices)
-    shot, background = Counted(sample, screened == ""), None
-    if blank:
-        unexposed = _sample(blank, efficiency)
-        background = Counted(unexposed, screen(unexposed.pits, scope, calibration.cuts, choices) == "")
-    binning = binning_of(scope)
-    fold = fold_of(scope, binning, shot, background)
-    fluence = fluence_of(shot, background, screened == "uncalibrated_appearance", chip.crowded_frames)
-    foil_error_um = (chip.details.absorber_tolerance_um or 0) / math.sqrt(3) if foil_um else 0
-    model = Exponential(fold, scope, binning, foil_um, foil_error_um)
-    fit, solutions = decide(model)
-    is_settled = (
-        fit.status == "decided"
-        and fit.temperature_mev is not None
-        and bool(fold.look_used.any() or not (scope.span("rising") and scope.span("falling")))
-    )
-    unfolding = Unfolding(fold, scope, binning, model.shift(solutions[0].values) if is_settled else None)
-    unfolded = Unfolded(unfolding, binning, scope.response, scope.shifts, fluence, sample.area_megapixels)
-
-    edges = binning.edges_mev
-    window = float(edges[0]), float(edges[-1])
-    look_used = fold.look_used[
-        np.clip(np.searchsorted(fold.edges, np.log(sample.pits["radius"])) - 1, 0, len(fold.exposure) - 1)
-    ]
-    energies = energies_of(sample.pits, screened, scope, look_used, window, foil_um)
-    contents, incident_edges = unfolded.contents(edges), before_aluminium(edges, foil_um)
-    per_area = density(sample, shot.protons, chip.crowded_frames)
     fates = Counter(energies["fate"].tolist())
-    fitted = model.signal(solutions[0].values)[0] if fit.solutions else unfolding.signal
     figures = Figures(
         chip=chip.id,
         calibration=calibration.name,
@@ -98,56 +62,51 @@ def spectrum_of(
         branch=choices.branch,
         choices=choices,
         cuts=calibration.cuts,
-        absorber_al_um=foil_um,
-        area=sample.area_megapixels * unit,
+        absorber_al_um=analysis.foil_um,
+        area=analysis.sample.area_megapixels * unit,
         area_unit="cm²" if scale else "megapixel",
-        window_mev=window,
-        counts=np.histogram(np.clip(energies["energy_mev"], *window), edges)[0].tolist(),
-        efficiency=contents.efficiency.tolist(),
-        incident_edges_mev=incident_edges.tolist() if foil_um else None,
-        incident=contents.rates(incident_edges, unit) if foil_um else None,
-        per_sr=contents.rates(incident_edges, unit * choices.steradian_shots_per_cm2) if choices.shots else None,
-        fluence=fluence.amount(unit),
-        window_fluence=unfolded.contents(edges[[0, -1]]).amount(unit),
-        crowded_share=per_area.crowded_share,
-        fit=fit,
-        curves=[_curve(model, each, binning, foil_um, unit) for each in solutions[: len(fit.solutions)]],
-        errors=_budgets(fit, solutions, scope.shifts)
-        | (
-            {"fluence": {cause: error / fluence.value for cause, error in fluence.errors.items()}}
-            if fluence.value > 0
-            else {}
-        ),
-        dn_de_errors={cause: (errors / np.diff(edges) / unit).tolist() for cause, errors in contents.errors.items()},
-        radii=_radii(fold, fitted, sample, blank is not None),
-        pits=len(sample.pits),
-        notes=[],
-        **dict(contents.rates(edges, unit)),
-        **_detection_limits(unfolded, contents, shot, background, fold, unit),
-        **_averages(unfolded, foil_um),
+        window_mev=analysis.window_mev,
+        counts=np.histogram(np.clip(energies["energy_mev"], *analysis.window_mev), analysis.binning.edges_mev)[
+            0
+        ].tolist(),
+        fluence=analysis.fluence.amount(unit),
+        window_fluence=analysis.unfolded.contents(np.array(analysis.window_mev)).amount(unit),
+        crowded_share=analysis.density.crowded_share,
+        fit=analysis.fit,
+        curves=[_curve(analysis, each, unit) for each in analysis.solutions],
+        errors=_budgets(analysis),
+        radii=_radii(analysis),
+        pits=len(energies),
+        **_bins(analysis, choices, unit),
+        **_averages(analysis),
         **{fate: fates[fate] for fate in FATES},
     )
-    countable = (sample.pits["radius"] >= scope.countable_px[0]) & (sample.pits["radius"] <= scope.countable_px[1])
-    notes = [
-        *caveats.of_result(
-            figures,
-            why_lower_bound(per_area, chip.crowded_frames) if per_area.is_lower_bound else None,
-            int((countable & (screened == "out_of_range")).sum()),
-        ),
-        *chip.warnings,
-        *caveats.of_assumptions(figures, bool(look_used.any()), chip.analyses == frozenset(calibration.analyses)),
-        *unchecked,
+    bound = why_lower_bound(analysis.density, chip.crowded_frames) if analysis.density.is_lower_bound else None
+    warnings = [
+        *caveats.of_result(figures, bound, analysis.contradicting_pits()),
+        *caveats.of_chips(chip, blank, calibration),
     ]
-    return Spectrum(figures.model_copy(update={"notes": notes}), calibration, sample.pits, energies)
+    notes = [*warnings, *caveats.of_assumptions(figures, bool(analysis.fold.look_used.any())), *unchecked]
+    figures = figures.model_copy(update={"notes": notes, "warnings": len(warnings)})
+    return Spectrum(figures, calibration, analysis.sample.pits, energies)
 
 
-def _sample(chip: Specimen, efficiency: Efficiency) -> Sample:
-    if (sample := sample_of(chip.views, chip.blurred_by_burst, efficiency)) is None:
-        raise PhysicsError(f"{chip.id} has no sharp frames.")
-    return sample
+def _bins(analysis: Analysis, choices: Choices, unit: float) -> dict[str, Any]:
+    edges, behind_foil = analysis.binning.edges_mev, bool(analysis.foil_um)
+    contents, incident_edges = analysis.unfolded.contents(edges), before_aluminium(edges, analysis.foil_um)
+    return {
+        **dict(contents.rates(edges, unit)),
+        "dn_de_errors": {cause: (errors / np.diff(edges) / unit).tolist() for cause, errors in contents.errors.items()},
+        "efficiency": contents.efficiency.tolist(),
+        "incident_edges_mev": incident_edges.tolist() if behind_foil else None,
+        "incident": contents.rates(incident_edges, unit) if behind_foil else None,
+        "per_sr": contents.rates(incident_edges, unit * choices.steradian_shots_per_cm2) if choices.shots else None,
+        **_detection_limits(analysis, contents, unit),
+    }
 
 
-def _averages(unfolded: Unfolded, foil_um: float) -> dict[str, Any]:
+def _averages(analysis: Analysis) -> dict[str, Any]:
+    unfolded, foil_um = analysis.unfolded, analysis.foil_um
     mean, binning = unfolded.mean(), unfolded.binning
     decided = mean is not None and mean.value is not None
     protons = unfolded.unfolding.protons * (binning.bin_of_step >= 0)
@@ -161,17 +120,20 @@ def _averages(unfolded: Unfolded, foil_um: float) -> dict[str, Any]:
     }
 
 
-def _budgets(fit: Fit, solutions: list[Solution], shifts: Shifts) -> dict[str, dict[str, float]]:
-    budgets = {}
+def _budgets(analysis: Analysis) -> dict[str, dict[str, float]]:
+    budgets, fit, fluence = {}, dict(analysis.fit), analysis.fluence
     for name, parameter in ("temperature", TEMPERATURE), ("cutoff", CUTOFF):
-        if getattr(fit, f"{name}_mev") is not None:
-            total = math.log(getattr(fit, f"{name}_high_mev") / getattr(fit, f"{name}_low_mev")) / 2
-            budgets[name] = error_budget(solutions[0], parameter, shifts, total)
+        if fit[f"{name}_mev"] is not None:
+            total = math.log(fit[f"{name}_high_mev"] / fit[f"{name}_low_mev"]) / 2
+            budgets[name] = error_budget(analysis.solutions[0], parameter, analysis.scope.shifts, total)
+    if fluence.value > 0:
+        budgets["fluence"] = {cause: error / fluence.value for cause, error in fluence.errors.items()}
     return budgets
 
 
-def _curve(model: Exponential, solution: Solution, binning: Binning, foil_um: float, unit: float) -> Curve:
+def _curve(analysis: Analysis, solution: Solution, unit: float) -> Curve:
     """Over the steps that lie wholly between its lowest energy and its cutoff."""
+    model, binning, foil_um = analysis.exponential, analysis.binning, analysis.foil_um
     edges, incident = binning.step_edges_mev, before_aluminium(binning.step_edges_mev, foil_um)
     protons = model.protons(solution.values) / unit
     whole = (incident[:-1] >= model.start_mev(solution.values)) & (incident[1:] <= math.exp(solution.values[CUTOFF]))
@@ -184,28 +146,28 @@ def _curve(model: Exponential, solution: Solution, binning: Binning, foil_um: fl
     )
 
 
-def _radii(fold: Fold, signal: Floats, sample: Sample, has_blank: bool) -> Radii:
+def _radii(analysis: Analysis) -> Radii:
+    fold, solutions = analysis.fold, analysis.solutions
+    signal = analysis.exponential.signal(solutions[0].values)[0] if solutions else analysis.unfolded.unfolding.signal
     return Radii(
         edges_px=np.exp(fold.edges).round(3).tolist(),
         measured=fold.by_bin(fold.counts).round(2).tolist(),
         fitted=fold.by_bin(signal + fold.background).round(2).tolist(),
-        blank=fold.by_bin(fold.background).round(2).tolist() if has_blank else None,
-        efficiency=(fold.exposure / sample.area_megapixels).round(3).tolist(),
+        blank=fold.by_bin(fold.background).round(2).tolist() if analysis.blank else None,
+        efficiency=(fold.exposure / analysis.sample.area_megapixels).round(3).tolist(),
     )
 
 
-def _detection_limits(
-    unfolded: Unfolded, contents: Contents, shot: Counted, blank: Counted | None, fold: Fold, unit: float
-) -> dict[str, Any]:
+def _detection_limits(analysis: Analysis, contents: Contents, unit: float) -> dict[str, Any]:
     """In all, and for each bin from the blank's pits of that bin's radii."""
-    if blank is None:
+    if analysis.blank is None:
         return {"detection_limit": None, "detection_limit_dn_de": None}
-    area, edges = shot.sample.area_megapixels, unfolded.binning.edges_mev
-    ratio = area / blank.sample.area_megapixels
+    fold, area, edges = analysis.fold, analysis.sample.area_megapixels, analysis.binning.edges_mev
+    ratio = area / analysis.blank.sample.area_megapixels
     below = np.r_[0, np.cumsum(fold.by_bin(fold.background))]
     by_bin = []
     for low, high, efficiency in zip(edges[:-1], edges[1:], contents.efficiency, strict=True):
-        radii = np.log(unfolded.response.radius_at(np.linspace(low, high, 20)))
+        radii = np.log(analysis.scope.response.radius_at(np.linspace(low, high, 20)))
         pits = float(np.ptp(np.interp(radii, fold.edges, below)))
         by_bin.append(detection_limit_pits(pits, ratio) / (area * max(efficiency, 0.01)) / (high - low) / unit)
     total = detection_limit_pits(below[-1], ratio) / np.average(fold.exposure, weights=fold.by_bin(fold.background))

@@ -30,7 +30,7 @@ export function quotedFigures(spectrum) {
     interval("Temperature", energies(fit, "temperature"), mev),
     interval("Cutoff", energies(fit, "cutoff"), mev),
     interval("Fluence", [fluence.value, fluence.low, fluence.high], `per ${area}`),
-    chi2 && figure("Goodness of fit", fit.p_value < 0.001 ? "p < 0.001" : `p = ${+fit.p_value.toPrecision(2)}`, chi2),
+    chi2 && figure("Goodness of fit", fit.p_value < 0.001 ? "p < 0.001" : `p = ${fit.p_value.toPrecision(2)}`, chi2),
     figure("Window", spectrum.window_mev.map(short).join(" to "), "MeV at the chip"),
     interval("Mean in the window", energies(spectrum, "mean"), "MeV at the chip"),
     figure("Area examined", short(spectrum.area), area),

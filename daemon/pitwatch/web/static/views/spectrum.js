@@ -25,7 +25,6 @@ const NUMBERS = {
   shots: "Shots",
 };
 const DOWNLOADS = ["spectrum.csv", "energies.csv", "spectrum.json", "spectrum.png", "spectrum.pdf"];
-const NOTES_IN_VIEW = 2;
 
 function numberField(name, label) {
   const onchange = (event) => choose({ [name]: event.target.value.trim().replace(",", ".") });
@@ -70,7 +69,7 @@ function drawSpectrum({ spectrum, query }, card) {
     spectrumChart(spectrum, curves, { xTitle: ENERGY, unit: spectrum.area_unit }, innerWidth(card)),
     (spectrum.per_sr || spectrum.incident) && beforeAbsorber(spectrum, innerWidth(card)),
     h("p", { class: "quiet" }, "Points are fitted bin by bin, and a triangle is a bound. The line is the exponential."),
-    spectrum.notes.map((note, rank) => h("p", { class: rank < NOTES_IN_VIEW ? "notice" : "quiet" }, note)),
+    spectrum.notes.map((note, rank) => h("p", { class: rank < spectrum.warnings ? "notice" : "quiet" }, note)),
     h("div", { class: "buttons" }, "Download", DOWNLOADS.map(link)),
   ];
 }
