@@ -68,6 +68,9 @@ class Calibration(Frozen):
         notes = [f"{chip} was left out when this older file was read: {why}" for chip, why in fitted.suspects.items()]
         return dict(fitted) | {"notes": notes + fitted.notes, "refusal": None if fitted.response else fitted.refusal}
 
+    def __repr__(self) -> str:
+        return f"<Calibration {self.name!r} of {self.series!r}, from {len(self.points)} chips>"
+
     def fitted(self) -> "Calibration":
         """With a response for its points, or else a refusal."""
         return _fitted(self.model_dump_json())

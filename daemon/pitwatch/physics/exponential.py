@@ -29,6 +29,8 @@ _WIDENING_SD = 0.15
 _STEP = 1e-7
 _ROUNDING = 0.006
 _STARTS = 4
+_OTHER_CUTOFFS = np.array([0.45, 0.58, 0.7, 0.85, 1.2, 1.5])  # times that of a solution
+_WORTH_RETRYING = 25.0  # in −2 ln L
 _LOWEST_TRIED = np.array([0.08, 0.16, 0.3, 0.5, 0.9, 1.4, 2, 3, 4.5])  # over the turnover's energy
 RIVAL_WITHIN = 6.0  # of the best −2 ln L, a second solution is not ruled out
 
@@ -61,6 +63,7 @@ class Exponential:
         self._below_slowest = (radii < np.log(response.radius_at(response.min_mev)))[fold.bin_of_cell]
         self._strays = 1 / (1 + fold.look_used[fold.bin_of_cell]) / len(radii)
         self._start_grid = before_aluminium(response.turnover_mev * _LOWEST_TRIED, foil_um)
+        self._slow_mev = float(before_aluminium(max(response.min_mev, response.turnover_mev / 2), foil_um))
         self._calibrated_modes = scope.shifts_at(np.clip(steps, response.min_mev, response.max_mev))
         self.limited = scope.possible_mev[1] < response.energies_mev[-1]  # the user has bounded the cutoff
         self.pits = max(float((fold.counts - fold.background).sum()), 1)
@@ -166,8 +169,20 @@ class Exponential:
         return Solution(values, 2 * found.cost, jacobians[found.x.tobytes()])
 
     def solutions(self) -> list[Solution]:
-        """The minima reached from the best places of a coarse grid, the best first."""
-        return sorted((self.fit(start, {}) for start in self._starts()), key=lambda solution: solution.deviance)
+        """The minima reached from the best places of a coarse grid, the best first.
+
+        Slow protons can hide a cutoff, so the best are also tried again with others.
+        """
+        found = sorted((self.fit(start, {}) for start in self._starts()), key=lambda solution: solution.deviance)
+        with_slow = [each for each in found if self.start_mev(each.values) < self._slow_mev]
+        for each in with_slow[:1]:
+            if each.deviance < found[0].deviance + _WORTH_RETRYING:
+                cutoffs = each.values[CUTOFF] + np.log(_OTHER_CUTOFFS)
+                cutoffs = cutoffs[(cutoffs > math.log(self._slow_mev)) & (cutoffs < self.upper[CUTOFF])]
+                held = [self.fit(self.moved(each.values, CUTOFF, cutoff), {CUTOFF: cutoff}) for cutoff in cutoffs]
+                near = [trial for trial in held if trial.deviance < found[0].deviance + _WORTH_RETRYING]
+                found += [self.fit(trial.values, {}) for trial in near]
+        return sorted(found, key=lambda solution: solution.deviance)
 
     def _starts(self) -> list[Floats]:
         """The best of the grid for each range of lowest energies, and then for each range of cutoffs."""

@@ -22,7 +22,8 @@ _STRAY_SPREAD = 0.15  # of the log radius of a pit that was badly measured
 _STRAY_LIMITS = (0.003, 0.05)
 _MOST_UNFAMILIAR = 0.15  # of the pits of some radius, for look to be used there
 _NEIGHBOURHOOD = 0.1  # in log radius
-_BLANK_NEIGHBOURS = 8
+_BLANK_NEIGHBOURS = 20
+_WIDEST_SMOOTHING, _TRUST_BINS = 8, 2.5  # bins
 _LEAST_EXPECTED = 0.002  # pits in a cell: nothing is quite impossible
 
 
@@ -110,15 +111,18 @@ def fold_of(scope: Scope, binning: Binning, shot: Counted, blank: Counted | None
     def shares(fast_looking: tuple[Floats, Floats]) -> Floats:
         return np.array([in_cells(np.array([1 - share, share])) for share in fast_looking])
 
-    counts = in_cells(_histograms(scope, shot, edges, with_core))
+    by_look = _histograms(scope, shot, edges, with_core)
+    counts = in_cells(by_look)
     exposure = shot.sample.exposure_megapixels(radii)
     background: Floats = np.zeros(len(counts))
     trust: Floats = np.ones(len(counts))
     if blank:
         ratio = exposure / blank.sample.exposure_megapixels(radii)
-        background = in_cells(np.apply_along_axis(_smoothed, 1, _histograms(scope, blank, edges, with_core)) * ratio)
-        level = in_cells(np.apply_along_axis(_smoothed, 1, _histograms(scope, shot, edges, with_core)))
-        trust = 1 / (1 + ratio[bin_of_cell] * background / np.maximum(np.maximum(level, background), 1e-9))
+        unexposed = _histograms(scope, blank, edges, with_core)
+        background = in_cells(np.apply_along_axis(_smoothed, 1, unexposed) * ratio)
+        # The weights come from broad averages, or a cell where the blank is low by chance would be trusted more.
+        usual, level = (in_cells(gaussian_filter1d(each, _TRUST_BINS)) for each in (unexposed * ratio, by_look))
+        trust = 1 / (1 + ratio[bin_of_cell] * usual / np.maximum(np.maximum(level, usual), 1e-9))
     stray_share = float(np.clip(response.stray_share, *_STRAY_LIMITS))
     wandering = np.diff(ndtr((edges[:, None] - centres) / _STRAY_SPREAD), axis=0)
     of_step = np.diff(step_edges) ** 2 / 12
@@ -167,6 +171,6 @@ def _smoothed(counts: Floats) -> Floats:
     smooth = np.zeros(len(counts))
     for place in np.flatnonzero(counts):
         within = np.cumsum(np.bincount(np.abs(places - place), counts))
-        reach = min(int(np.searchsorted(within, _BLANK_NEIGHBOURS)), _BLANK_NEIGHBOURS)
+        reach = min(int(np.searchsorted(within, _BLANK_NEIGHBOURS)), _WIDEST_SMOOTHING)
         smooth += gaussian_filter1d(np.where(places == place, counts, 0.0), max(reach / 2, 0.3))
     return smooth

@@ -28,7 +28,7 @@ _POOR_P, _HOPELESS_CHI2 = 0.01, 3.0
 _LEAST_EXPECTED = 8  # pits in each group of cells, for chi-square
 _FITTED = 4  # parameters that the data alone set
 _PROFILE_STEPS = 9
-_MOST_SOLUTIONS = 3
+_MOST_SOLUTIONS = 4
 _LINE_WIDTH = 4.5  # spreads, holding the middle 80 % of the pits; a Gaussian needs 2.6
 Status = Literal["decided", "rival", "poor_fit", "one_energy", "too_few_pits"]
 
@@ -121,7 +121,8 @@ def error_budget(solution: Solution, parameter: int, shifts: Shifts, total: floa
 def _spanning(rivals: list[Rival], name: str) -> dict[str, float | None]:
     values, lows, highs = ([getattr(each, f"{name}{end}_mev") for each in rivals] for end in ("", "_low", "_high"))
     low, high = None if None in lows else min(lows), None if None in highs else max(highs)
-    agree = None not in values and max(lows) <= min(highs)
+    # They agree if all lie within twice the errors of the best.
+    agree = None not in values and lows[0] ** 2 / values[0] <= min(values) <= max(values) <= highs[0] ** 2 / values[0]
     return {f"{name}_mev": values[0] if agree else None, f"{name}_low_mev": low, f"{name}_high_mev": high}
 
 
@@ -134,8 +135,11 @@ class _Profiler:
     def contenders(self, minima: list[Solution]) -> list[tuple[Rival, Solution]]:
         """The best solution, and any that is nearly as good and is not merely further along the same valley."""
         found: list[tuple[Rival, Solution]] = []
-        for solution in minima:
-            worse_by = (solution.deviance - minima[0].deviance) / self._inflation
+        shape = [TEMPERATURE, CUTOFF]
+        best, *others = minima
+        others.sort(key=lambda other: -np.abs(other.values[shape] - best.values[shape]).max())  # the extremes matter most
+        for solution in best, *others:
+            worse_by = (solution.deviance - best.deviance) / self._inflation
             if (
                 worse_by < RIVAL_WITHIN
                 and len(found) < _MOST_SOLUTIONS
@@ -146,11 +150,11 @@ class _Profiler:
                 )
                 rival = Rival(start_mev=self._model.start_mev(solution.values), worse_by=worse_by, **figures)
                 found.append((rival, solution))
-        return found
+        return sorted(found, key=lambda each: each[0].worse_by)
 
     def _apart(self, solution: Solution, known: Rival, known_solution: Solution) -> bool:
         """Whether it lies farther from a known solution than that one's own intervals allow for so small a rise."""
-        allowed = 1.5 * math.sqrt(max(solution.deviance - known_solution.deviance, 0) / self._inflation + 1)
+        allowed = 1.5 * math.sqrt(abs(solution.deviance - known_solution.deviance) / self._inflation + 1)
         for parameter, name in (TEMPERATURE, "temperature"), (CUTOFF, "cutoff"):
             centre, offset = (
                 known_solution.values[parameter],

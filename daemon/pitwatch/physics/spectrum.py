@@ -26,12 +26,16 @@ from pitwatch.records import Table
 from pitwatch.settings import PitSettings
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Spectrum:
     figures: Figures
     calibration: Calibration
     pits: Table  # the chip's distinct pits
     energies: Table  # for each, its `fate` and, if that is `measured`, its energy
+
+    def __repr__(self) -> str:
+        temperature, cutoff = caveats.solution_words(self.figures.fit)
+        return f"<Spectrum of {self.figures.chip}: temperature {temperature}, cutoff {cutoff}>"
 
 
 def spectrum_of(

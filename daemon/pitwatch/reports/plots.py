@@ -199,7 +199,7 @@ def _draw_rates(axes: Axes, rates: Rates, curves: list[tuple[Any, Any]], figures
             }
             axes.errorbar(middles[shown], bound[shown], None, halves[shown], label=label, **style)
     for number, (energies, values) in enumerate(curves):
-        label = "rival exponential" if number else "exponential"
+        label = ("exponential", "rival exponential", "")[min(number, 2)]
         axes.plot(energies, values, color=_ORANGE if number else _BLUE, linestyle="--" if number else "-", label=label)
     levels = np.r_[low[claimed], high[bounded]]
     axes.set(
