@@ -137,7 +137,9 @@ class _Profiler:
         found: list[tuple[Rival, Solution]] = []
         shape = [TEMPERATURE, CUTOFF]
         best, *others = minima
-        others.sort(key=lambda other: -np.abs(other.values[shape] - best.values[shape]).max())  # the extremes matter most
+        others.sort(
+            key=lambda other: -np.abs(other.values[shape] - best.values[shape]).max()
+        )  # the extremes matter most
         for solution in best, *others:
             worse_by = (solution.deviance - best.deviance) / self._inflation
             if (

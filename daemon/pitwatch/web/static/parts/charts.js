@@ -38,7 +38,8 @@ export function plot({ width, height, top = 22, xs, ys, xTitle, yTitle, descript
 }
 
 export function histogram(chip, width) {
-  const { edges_px: edges, counts } = chip.histogram;
+  const { edges_px: edges, counts, white_counts: white } = chip.histogram;
+  const mixed = white.some(Boolean) && counts.some((pits, bin) => pits > white[bin]);
   const scale = chip.um_per_px;
   const margin = Math.max(1, (edges.at(-1) - edges[0]) * 0.05);
   const [xs, ceiling] = [[Math.max(0, edges[0] - margin), edges.at(-1) + margin], Math.max(...counts) * 1.12];
@@ -55,20 +56,12 @@ export function histogram(chip, width) {
   });
   const [mean, error] = [chip.mean_radius_px, chip.sem_radius_px ?? 0];
   for (const [bin, pits] of counts.entries()) {
-    chart.append(
-      svg(
-        "rect",
-        {
-          class: "bar",
-          x: x(edges[bin]),
-          y: y(pits),
-          width: (x(edges[1]) - x(edges[0])) * 0.9,
-          height: y(0) - y(pits),
-        },
-        svg("title", null, `${edges[bin]} to ${edges[bin + 1]} px: ${pits}`),
-      ),
-    );
+    const column = { x: x(edges[bin]), y: y(pits), width: (x(edges[1]) - x(edges[0])) * 0.9 };
+    const title = svg("title", null, `${edges[bin]} to ${edges[bin + 1]} px: ${pits}`);
+    chart.append(svg("rect", { class: "bar", ...column, height: y(0) - y(pits) }, title));
+    if (mixed) chart.append(svg("rect", { class: "black", ...column, height: y(white[bin]) - y(pits) }));
   }
+  if (mixed) chart.append(label(x(xs[1]), y(ceiling) + 10, "end", "shaded: black pits"));
   chart.append(
     svg("rect", {
       class: "error",
