@@ -58,6 +58,21 @@ def _large_chip():
     print(f"a chip of 2,000 good frames: {matching * 1000:.0f} ms to match one more, {summing * 1000:.0f} ms to sum up")
 
 
+def _change_of_cuts(service):
+    """The page's list of chips and one chip are asked for meanwhile, as an open page would."""
+    service.stop()
+    service.start(**DEFAULTS | {"histogram__min_contrast": 0.1})
+    daemon, began, waits = psutil.Process(service.process.pid), time.perf_counter(), []
+    cpu_before = sum(daemon.cpu_times()[:2])
+    while service.get("/api/chips", wait=False)["summing"]:
+        for path in ("/api/status", "/api/now", "/api/chips?wait=false", "/api/chip?id=series0/chip1"):
+            waits.append(seconds(lambda path=path: service.http.get(path).raise_for_status()))
+        time.sleep(1)
+    took, cpu = time.perf_counter() - began, sum(daemon.cpu_times()[:2]) - cpu_before
+    print(f"summing up every chip after a change of cuts: {took:.1f} s, of which the daemon worked {cpu:.1f} s")
+    print(f"  views meanwhile: median {np.median(waits) * 1000:.0f} ms, slowest {max(waits) * 1000:.0f} ms")
+
+
 def run(inputs, scratch):
     service = Service(scratch)
     _fill(service)
@@ -73,6 +88,7 @@ def run(inputs, scratch):
         ):  # fmt: skip
             first, again = (seconds(lambda path=path: service.http.get(path).raise_for_status()) for _ in range(2))
             print(f"  {path}: {first * 1000:.0f} ms at first, then {again * 1000:.0f} ms")
+        _change_of_cuts(service)
         print_latency(service, burst(inputs, "PNG from Pillow")[1], "new")
         eventually(lambda: service.bursts("new")[-1]["ended"], 60)
         print(f"idle: {psutil.Process(service.process.pid).cpu_percent(300):.2f} % of a core")

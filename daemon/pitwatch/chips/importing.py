@@ -44,6 +44,8 @@ def import_table(db: Database, content: bytes, choice: Choice | None = None, bro
         done = f"Imported the details of {len(rows)} chips"
         edit = history.record(db, done, decided, browser, EditKind.IMPORT) if decided else None
     report = f"{done}." if edit else f"The {len(rows)} chips have these details already."
+    if not edit and any(chip and not chips.same(chip.name, entry.chip) for entry, chip in rows.values()):
+        report += " If the table is for the next series, give it a column `series`."
     if awaited := [name for name, (_, chip) in rows.items() if chip is None or chip.awaited]:
         report += f" Not photographed yet: {', '.join(awaited)}."
     return Imported(report + (f" Columns passed over: {', '.join(ignored)}." if ignored else ""), edit)

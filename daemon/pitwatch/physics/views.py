@@ -1,5 +1,6 @@
 """Counting each pit, and each part of a chip's area, once: in the sharpest view that shows it."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -41,8 +42,13 @@ class Tally:
 def tally(views: Sequence[View]) -> Tally:
     """Go through views from the sharpest down, leaving to each what none before it shows.
 
-    The views are any of one ChipViews, and give way only to each other.
+    The views are any of one ChipViews, and give way only to each other. The result's arrays must not be changed.
     """
+    return _tally(tuple(views), tuple(id(view.reading) for view in views))
+
+
+@functools.lru_cache(maxsize=2)  # one summary asks for the same tally several times
+def _tally(views: tuple[View, ...], _readings: tuple[int, ...]) -> Tally:
     counts = np.array([len(view.reading.pits) for view in views], int)
     starts = np.cumsum(counts) - counts
     # Joining as bytes is far quicker than numpy's check of each table's layout.

@@ -10,6 +10,7 @@ from typing import Self
 import structlog
 
 from pitwatch.chips import Summaries
+from pitwatch.service.demand import Demand
 from pitwatch.store import Database, bursts, chips, connect
 from pitwatch.store.bursts import News
 from pitwatch.store.database import data_version
@@ -61,7 +62,9 @@ class Chore:
                 self.stopping.wait(self._pause_seconds)
 
 
-def summing_ahead(state: Path, summaries: Summaries, on_database_error: Callable[[sqlite3.Error], None]) -> Chore:
+def summing_ahead(
+    state: Path, summaries: Summaries, demand: Demand, on_database_error: Callable[[sqlite3.Error], None]
+) -> Chore:
     """Between bursts, so that no page waits for a whole archive or a change of cuts."""
 
     def prepare(db: Database) -> Callable[[], None]:
@@ -77,6 +80,7 @@ def summing_ahead(state: Path, summaries: Summaries, on_database_error: Callable
             growing = {burst.chip_id for burst in unsettled}
             for chip in chips.newest_first(db):
                 if chip.id not in growing and not chore.stopping.is_set():
+                    demand.give_way()
                     summaries.prepare(db, chip)
             done_at = version
 

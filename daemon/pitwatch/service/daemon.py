@@ -22,6 +22,7 @@ from pitwatch.pipeline.waiting import WaitingFile
 from pitwatch.records import FileEntry, FileResult, Verdict, as_text, usable
 from pitwatch.service import systemd
 from pitwatch.service.background import Chore, summing_ahead
+from pitwatch.service.demand import Demand
 from pitwatch.service.health import Health
 from pitwatch.service.keeper import StateKeeper
 from pitwatch.service.metrics import Metrics
@@ -104,6 +105,7 @@ class Daemon:
     def serve(self, publish: Callable[[Backend], AbstractContextManager[str]]) -> None:
         """Watch until stopped. `publish` puts the results on the page, and gives its address."""
         labels = {destination.fingerprint: destination.label for destination in self._destinations}
+        demand = Demand()
         backend = Backend(
             self.settings,
             self._folder,
@@ -113,6 +115,7 @@ class Daemon:
             labels,
             self._pulse,
             self._keeper.note,
+            demand.answering,
         )
         self._stack.callback(self._watcher.stop)
         self._stack.callback(self._courier.stop)
@@ -121,7 +124,7 @@ class Daemon:
         judging = Chore(
             "judging bursts", self.settings.state.dir, _UPKEEP_SECONDS, self._burst_review, self._keeper.note
         )
-        summing = summing_ahead(self.settings.state.dir, self.summaries, self._keeper.note)
+        summing = summing_ahead(self.settings.state.dir, self.summaries, demand, self._keeper.note)
         self._health.chores = [judging]
         with publish(backend) as url, judging, summing, self._keeper.checking():
             self._courier.start()

@@ -1,6 +1,7 @@
 """What the web layer is given by the daemon."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from prometheus_client import CollectorRegistry
@@ -34,3 +35,4 @@ class Backend:
     destinations: dict[str, str]  # labels by fingerprint
     pulse: Callable[[], Pulse]
     note_database_error: Callable[[Exception], None]
+    answering: Callable[[], AbstractContextManager[None]]  # background work waits meanwhile

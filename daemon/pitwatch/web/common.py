@@ -31,7 +31,7 @@ Daemon = Annotated[Backend, Depends(_backend)]
 
 def _database(backend: Daemon) -> Iterator[Database]:
     try:
-        with closing(connect(backend.settings.state.dir)) as db:
+        with backend.answering(), closing(connect(backend.settings.state.dir)) as db:
             yield db
     except sqlite3.DatabaseError as error:
         backend.note_database_error(error)
