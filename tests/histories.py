@@ -196,11 +196,10 @@ class Histories(RuleBasedStateMachine):
     @precondition(on_disk)
     @rule(pick=picks, order=orders)
     def back_up_and_later_remove_the_backup(self, pick, order):
-        """Meanwhile a burst is archived, if that leaves its chip another."""
+        """Meanwhile a burst is archived, if that leaves the series another."""
         self.lab.copy(self.series, f"backup/{self.series}")
         self.notice(order)
-        burst = choose(self.on_disk(), pick)
-        if sum(each.home is burst.home for each in self.on_disk()) > 1:
+        if len(self.on_disk()) > 1:
             self.archive_a_burst(pick, order)
         self.each_exposure_is_there_once_and_counts_for_its_chip()
         self.lab.delete("backup")

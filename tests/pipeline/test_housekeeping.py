@@ -116,6 +116,22 @@ def test_a_backup_makes_no_second_chip_when_most_originals_are_archived(lab, not
     assert lab.good() == {"s/chip11": 6}
 
 
+@pytest.mark.parametrize("backup", ["backup/s", "s2"])
+@pytest.mark.parametrize("noticed_between", [True, False])
+def test_a_chip_that_survives_only_in_a_backup_stays_in_its_series(lab, backup, noticed_between):
+    series(lab, 1, 2)
+    figures = lab.figures()
+    lab.copy("s", backup)
+    if noticed_between:
+        lab.notice()
+    lab.delete("s/chip11")
+    lab.notice()
+    assert lab.figures() == figures
+    lab.delete("s")
+    lab.notice()
+    assert lab.energies() == {f"{backup}/chip11": 1, f"{backup}/chip12": 2}
+
+
 @pytest.mark.parametrize("backup", ["backup/s", "a", "z"])
 def test_a_backup_that_is_there_at_the_first_start_is_not_taken_for_the_original(lab, notice, backup):
     for number in range(4):

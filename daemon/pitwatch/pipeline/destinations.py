@@ -1,7 +1,7 @@
 """Where a chip has gone, going by its frames' files. Nothing is changed here."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from pitwatch.pipeline.whereabouts import looks_like_backup
@@ -21,6 +21,7 @@ class Evidence:
     bursts: Mapping[int, Burst]
     places: Mapping[int, Place]  # of their main files, by frame id
     copies: Mapping[int, set[str]]  # the chip folders that hold their other files
+    series_backups: Collection[str]  # the series that hold copies of chips which are still in this chip's series
 
 
 @dataclass(frozen=True)
@@ -69,14 +70,16 @@ def last_name(chip: str) -> str:
 def _telling_places(evidence: Evidence, is_other_chip: Callable[[str], bool]) -> dict[int, Place]:
     """The places of the files that say where their frames belong.
 
-    A backup says so only once the originals are all gone. A few frames that were copied as samples never do.
+    A backup says so only once the originals are all gone, of the whole series if that is what was copied. A few
+    frames that were copied as samples never do.
     """
     chip = evidence.chip
     by_folder: dict[str, list[Frame]] = defaultdict(list)
     for frame in evidence.frames:
         if (place := evidence.places.get(frame.id)) is None:
             continue
-        silent = frame.standing is Standing.STRAY or (frame.overwritten_by and _is_copy(frame, place, chip))
+        silent = frame.standing is Standing.STRAY or bool(frame.overwritten_by and _is_copy(frame, place, chip))
+        silent |= place.series in evidence.series_backups and last_name(place.chip) == last_name(chip.folder or "")
         if place.chip == chip.folder or not silent:
             by_folder[place.chip].append(frame)
 

@@ -5,7 +5,7 @@ its burst and its chip is worked out here, from all the paths together.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from pitwatch.pipeline.destinations import Destination, Evidence, destination_of, last_name
 from pitwatch.pipeline.relabelling import relabel
@@ -26,17 +26,28 @@ def follow_files(db: Database, whereabouts: Whereabouts, in_trouble: Collection[
         if not all(whereabouts.is_as_recorded(f) or f.path in in_trouble for f in files.in_chip_folder(db, chip_id)):
             return False
     with transaction(db):
-        _regroup(db, [_evidence(db, whereabouts, chip_id, lost_too=False) for chip_id in sorted(homes)])
+        _regroup(db, _all_evidence(db, whereabouts, lost_too=False))
     return True
 
 
 def follow_pattern(db: Database, whereabouts: Whereabouts) -> None:
     """Paths are read by other rules now. Frames whose files are gone go by the path that they last had."""
     frames.mark_all_moved(db)
-    _regroup(db, [_evidence(db, whereabouts, each, lost_too=True) for each in sorted(frames.homes_to_regroup(db))])
+    _regroup(db, _all_evidence(db, whereabouts, lost_too=True))
 
 
-def _evidence(db: Database, whereabouts: Whereabouts, chip_id: int, *, lost_too: bool) -> Evidence:
+def _all_evidence(db: Database, whereabouts: Whereabouts, *, lost_too: bool) -> list[Evidence]:
+    backups: dict[str, set[str]] = defaultdict(set)
+    for main, copy in files.one_copy_a_burst(db):
+        original, copied = whereabouts.place_of(main), whereabouts.place_of(copy)
+        if original.series != copied.series and last_name(original.chip) == last_name(copied.chip):
+            backups[original.series].add(copied.series)
+    return [_evidence(db, whereabouts, each, backups, lost_too) for each in sorted(frames.homes_to_regroup(db))]
+
+
+def _evidence(
+    db: Database, whereabouts: Whereabouts, chip_id: int, backups: Mapping[str, set[str]], lost_too: bool
+) -> Evidence:
     members = frames.at_home_in(db, chip_id)
     mains = {frame.path for frame in members if frame.on_disk}
     copies = defaultdict(set)
@@ -45,7 +56,8 @@ def _evidence(db: Database, whereabouts: Whereabouts, chip_id: int, *, lost_too:
             copies[file.frame_id].add(whereabouts.place_of(file.path).chip)
     places = {frame.id: whereabouts.place_of(frame.path) for frame in members if frame.on_disk or lost_too}
     own_bursts = {burst.id: burst for burst in bursts.at_home_in(db, chip_id)}
-    return Evidence(chips.with_id(db, chip_id), members, own_bursts, places, copies)
+    chip = chips.with_id(db, chip_id)
+    return Evidence(chip, members, own_bursts, places, copies, backups[chip.series])
 
 
 def _regroup(db: Database, all_evidence: list[Evidence]) -> None:
@@ -89,6 +101,8 @@ def _note_standings(db: Database, members: Iterable[Frame], destination: Destina
     for frame in members:
         if frame.id in destination.places and frame.standing is not Standing.ORIGINAL:
             frames.set_standing(db, frame.id, Standing.ORIGINAL)
+        elif frame.id not in destination.places and frame.on_disk and frame.standing is Standing.ORIGINAL:
+            frames.set_standing(db, frame.id, Standing.COPY)  # a backup that was first seen after its original went
     for frame_id in destination.strays:
         frames.set_standing(db, frame_id, Standing.STRAY)
 

@@ -57,6 +57,14 @@ def in_chip_folder(db: Database, chip_id: int) -> list[File]:
     return _select(db, f"+present AND frame_id IN ({frames})", chip_id)
 
 
+def one_copy_a_burst(db: Database) -> list[tuple[bytes, bytes]]:
+    """The paths of a main file and of a copy of it, as a sample of where each burst's copies are."""
+    query = """SELECT frames.path, files.path FROM files JOIN frames ON frames.id = frame_id
+               WHERE +present AND NOT lesser AND files.path != frames.path AND standing = 'original'
+               GROUP BY burst_id, length(files.path) - length(frames.path)"""
+    return [(row[0], row[1]) for row in db.execute(query)]
+
+
 def with_content(db: Database, content_hash: str, page: int) -> list[File]:
     """Those that are gone come first."""
     return _select(db, "content_hash = ? AND page = ? ORDER BY present, id LIMIT 500", content_hash, page)
