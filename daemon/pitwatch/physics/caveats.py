@@ -50,6 +50,9 @@ def of_result(figures: Figures, lower_bound_because: str | None, contradicted: i
         notes.append(f"A temperature and a cutoff need at least {LEAST_PITS} protons above the blank.")
     elif fit.p_value is not None and fit.p_value < 0.01:
         notes.append("The exponential fits worse than chance allows, so its intervals have been widened.")
+    slowest, *_, fastest = figures.incident_edges_mev or figures.edges_mev
+    if fit.cutoff_mev is not None and not slowest <= fit.cutoff_mev <= fastest:
+        notes.append("The cutoff lies outside the window, where the response or the efficiency is not well known.")
     if figures.uncalibrated_appearance > _NOTABLE_SHARE * figures.pits:
         notes.append(
             f"{figures.uncalibrated_appearance} pits are darker than any proton of the calibration, and of a polarity "
@@ -58,7 +61,7 @@ def of_result(figures: Figures, lower_bound_because: str | None, contradicted: i
     if figures.heavier_ion > _NOTABLE_SHARE * figures.pits:
         notes.append(
             f"{figures.heavier_ion} of the {figures.pits} pits are darker than protons of their size, and are left out "
-            "as heavier ions. Other lighting than the calibration's would look the same."
+            "as heavier ions. Other lighting, or protons outside your limits, could look the same."
         )
     if figures.detection_limit is not None and (figures.fluence.value or figures.fluence.low) < figures.detection_limit:
         notes.append("The fluence is below the detection limit that the blank sets.")
@@ -87,6 +90,10 @@ def of_assumptions(figures: Figures, look_used: bool) -> list[str]:
     notes = []
     if figures.branch:
         notes.append(f"Every proton is assumed to lie on the {figures.branch} branch.")
+    if figures.dn_de_low[-1]:
+        notes.append(
+            "The spectrum reaches the end of the window. The fluence lacks any protons too fast to be counted."
+        )
     if look_used:
         notes.append("Slow and fast protons are told apart by their look, which needs the calibration's lighting.")
     if figures.blank is None:

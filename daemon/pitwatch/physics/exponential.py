@@ -15,7 +15,7 @@ from scipy.special import exprel
 
 from pitwatch.physics.absorber import before_aluminium
 from pitwatch.physics.binning import Binning
-from pitwatch.physics.folding import Fold
+from pitwatch.physics.folding import NEAR_SDS, Fold
 from pitwatch.physics.scope import Scope
 from pitwatch.records import Floats
 
@@ -113,7 +113,8 @@ class Exponential:
         shapes = self._shapes(nudged)
         shape = shapes[0]
         kernel, distances = self._kernel(values)
-        bell = np.exp(-0.5 * distances**2) / math.sqrt(math.tau)
+        bell, near = np.zeros(distances.shape), np.abs(distances) < NEAR_SDS
+        bell[near] = np.exp(-0.5 * distances[near] ** 2) / math.sqrt(math.tau)
         spread = fold.spread * math.exp(_WIDENING_SD * values[WIDENING])
         shares = self._shares(values)
 

@@ -17,6 +17,7 @@ from pitwatch.physics.response import BRANCHES
 from pitwatch.physics.scope import Scope
 from pitwatch.records import Floats, Indices, Mask
 
+NEAR_SDS = 6.5  # a Gaussian is worked out only this far, which spares most of a fit's time
 _BIN_LIMITS = (0.012, 0.05)  # of log radius
 _STRAY_SPREAD = 0.15  # of the log radius of a pit that was badly measured
 _STRAY_LIMITS = (0.003, 0.05)
@@ -56,7 +57,9 @@ class Fold:
     def kernel(self, shift: Floats | float, spread: Floats) -> tuple[Floats, Floats]:
         """The share of each step's protons in each bin, with the curve shifted; and each edge's distance in SDs."""
         distances = (self.edges[:, None] - self.log_radius - shift) / spread
-        return np.diff(ndtr(distances), axis=0), distances
+        below, near = (distances > 0).astype(float), np.abs(distances) < NEAR_SDS
+        below[near] = ndtr(distances[near])
+        return np.diff(below, axis=0), distances
 
     def to_cells(self, by_bin: Floats) -> Floats:
         """From protons per megapixel in each bin (rows) to pits in each cell, before the split by look."""

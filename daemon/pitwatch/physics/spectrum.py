@@ -136,12 +136,14 @@ def _budgets(analysis: Analysis) -> dict[str, dict[str, float]]:
 
 
 def _curve(analysis: Analysis, solution: Solution, unit: float) -> Curve:
-    """Over the steps that lie wholly between its lowest energy and its cutoff."""
+    """Over the window's steps that lie wholly between its lowest energy and its cutoff."""
     model, binning, foil_um = analysis.exponential, analysis.binning, analysis.foil_um
     edges, incident = binning.step_edges_mev, before_aluminium(binning.step_edges_mev, foil_um)
     protons = model.protons(solution.values) / unit
-    whole = (incident[:-1] >= model.start_mev(solution.values)) & (incident[1:] <= math.exp(solution.values[CUTOFF]))
-    whole &= edges[1:] <= binning.edges_mev[-1] * 1.001
+    whole = (incident[:-1] >= model.start_mev(solution.values)) & (
+        incident[1:] <= 0.98 * math.exp(solution.values[CUTOFF])
+    )
+    whole &= binning.bin_of_step >= 0
     return Curve(
         energies_mev=binning.steps_mev[whole].tolist(),
         dn_de=(protons / np.diff(edges))[whole].tolist(),

@@ -156,7 +156,8 @@ def spectrum_figure(spectrum: Spectrum) -> Figure:
     figure = Figure((11, 8.4), layout="constrained")
     second = figures.per_sr or figures.incident
     panels = figure.subplot_mosaic([["chip", "source" if second else "chip"], ["radii", "look"]], height_ratios=[4, 3])
-    figure.suptitle(f"{figures.chip}\n{';   '.join(headline_lines(figures))}", size=10, wrap=True)
+    fluence, temperature, cutoff = headline_lines(figures)
+    figure.suptitle(f"{figures.chip}.   {fluence}\n{temperature}.   {cutoff}", size=10)
     figure.supxlabel(textwrap.fill(f"{provenance_sentence(figures)} Intervals are 68 %.", 170), size=8.5)
     curves: list[tuple[Any, Any]] = [(curve.energies_mev, curve.dn_de) for curve in figures.curves]
     if figures.detection_limit_dn_de:
