@@ -59,6 +59,7 @@ class BurstFacts:
     already_low: bool = False  # it ended low before late frames reopened it
     made_up_for: bool = False  # a later burst of the chip has succeeded
     unexplained_reason: str = ""  # the cause and remedy, as the burst's unexplained frames give them
+    focus_advice: str | None = None  # what to do in place of "refocus and repeat"
     radii_px: Floats = field(default_factory=lambda: np.zeros(0))
     rest_of_chip_radii_px: Floats = field(default_factory=lambda: np.zeros(0))
     kept_apart: str | None = None  # why its frames are not in its chip's figures
@@ -113,7 +114,7 @@ def _yield_alerts(facts: BurstFacts, settings: BurstSettings) -> dict[Kind, str]
         return {Kind.SHORT_BURST: stopped} if short else {}
 
     tally = f"{usable} {'usable' if sparse else 'good'} of {total}"
-    cause = _main_cause(facts.frames, sparse)
+    cause = _main_cause(facts.frames, sparse, facts.focus_advice)
     if is_unexplained(facts.frames):
         cause = f"; {facts.frames[Verdict.UNEXPLAINED]} unexplained. {facts.unexplained_reason}".rstrip(". ")
     if facts.ended or facts.already_low:
@@ -126,12 +127,14 @@ def _yield_alerts(facts: BurstFacts, settings: BurstSettings) -> dict[Kind, str]
     return {Kind.HEADING_LOW: f"only {tally} so far{cause}"} if luck < _TOO_UNLUCKY else {}
 
 
-def _main_cause(frames: Counter[Verdict], sparse: bool) -> str:
+def _main_cause(frames: Counter[Verdict], sparse: bool, focus_advice: str | None) -> str:
     """The engraving at the start of a burst is normal, and is blamed only when nothing else can be."""
     causes = [verdict for verdict in _CAUSES if frames[verdict] and not (sparse and verdict is Verdict.EMPTY)]
     if not causes:
         return ""
     main = max(causes, key=lambda verdict: frames[verdict] - _USUAL_ENGRAVED_FRAMES * (verdict is Verdict.MARK))
+    if main is Verdict.BLURRED and focus_advice:
+        return f"; {frames[main]} out of focus: {focus_advice}"
     return f"; {frames[main]} {_CAUSES[main]}"
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from pitwatch.alerts import BurstFacts, Kind, burst_alerts
 from pitwatch.alerts.rules import ABOUT_YIELD, usable_frames
+from pitwatch.bursts.focus import advice_after
 from pitwatch.chips import Summaries
 from pitwatch.chips.details import details_of
 from pitwatch.records import Floats, Verdict, usable
@@ -35,6 +36,7 @@ def alerts_for(
     doubts = [doubt for doubt in summaries.doubts(db, chip) if doubt.burst_id == burst.id] if compare else []
     apart = " ".join(doubt.message for doubt in doubts if doubt.keeps_apart) or None
     own, rest = _radii(db, burst) if compare and not apart else (np.zeros(0), np.zeros(0))
+    advice = advice_after(db, burst, summaries.settings.model) if ended or Kind.LOW_YIELD in active else None
     facts = BurstFacts(
         chip=burst.chip,
         burst=burst.name,
@@ -46,6 +48,7 @@ def alerts_for(
         already_low=Kind.LOW_YIELD in active,
         made_up_for=_is_made_up_for(db, settings, burst),
         unexplained_reason=frames.usual_reason(db, burst.id, Verdict.UNEXPLAINED),
+        focus_advice=advice.sentence if advice else None,
         radii_px=own,
         rest_of_chip_radii_px=rest,
         kept_apart=apart,

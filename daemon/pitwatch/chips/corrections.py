@@ -29,15 +29,24 @@ def needs_measuring(db: Database, frame: Frame, verdict: Verdict | None) -> bool
 
 
 def review(
-    db: Database, frame: Frame, verdict: Verdict | None, measured: Reading | None = None, browser: str | None = None
+    db: Database,
+    frame: Frame,
+    verdict: Verdict | None,
+    measured: Reading | None = None,
+    browser: str | None = None,
+    *,
+    sampled: bool = False,
 ) -> Edit:
-    """Give a frame a person's verdict; None hands it back to the machine."""
+    """Give a frame a person's verdict; None hands it back to the machine. `sampled`: it was drawn at random."""
     if Verdict.UNREADABLE in (frame.machine_verdict, verdict):
         raise CorrectionError("Whether a file is readable is not a matter for review.")
     if measured:
         measurements.put(db, frame.id, measured, on_request=True)
     description = f"Marked {as_text(frame.path)} as {verdict or 'not reviewed'}"
-    return history.record(db, description, [Decision(Subject.FRAME, frame.id, "verdict", verdict)], browser)
+    decided = [Decision(Subject.FRAME, frame.id, "verdict", verdict)]
+    if sampled:
+        decided.append(Decision(Subject.FRAME, frame.id, "sampled", True))
+    return history.record(db, description, decided, browser)
 
 
 def set_aside(db: Database, chosen: Sequence[Frame], why: str | None, browser: str | None = None) -> Edit:

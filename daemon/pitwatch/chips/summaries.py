@@ -21,6 +21,7 @@ from pitwatch.chips.report import ChipReport, Enough, Figures
 from pitwatch.chips.selection import Doubt, Selection, as_corrected, row_of
 from pitwatch.physics import summarise
 from pitwatch.physics.proton_radius import Polarities, ProtonRadius, proton_radii
+from pitwatch.physics.radii import FOCUS_STEP
 from pitwatch.physics.specimen import PhysicsError, Specimen
 from pitwatch.physics.summary import Notice
 from pitwatch.records import MEASURED_VERDICTS, Reading, Role, Table, Verdict, hash_of
@@ -123,6 +124,7 @@ class Summaries:
             frozenset(report.analyses),
             [each.message for each in report.warnings if each.kind not in ("polarity", "crowded")],
             views,
+            report.focus_error or FOCUS_STEP,
         )
 
     def pits_by_frame(self, db: Database, chip: Chip) -> list[tuple[Frame, Table]]:

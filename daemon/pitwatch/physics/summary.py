@@ -9,6 +9,7 @@ import numpy as np
 from pitwatch.physics import radii
 from pitwatch.physics.density import Density, density, sample_of, why_lower_bound
 from pitwatch.physics.efficiency import PERFECT, Efficiency
+from pitwatch.physics.focus_error import focus_error
 from pitwatch.physics.proton_radius import LEAST_PITS
 from pitwatch.physics.sightings import tally_sharp
 from pitwatch.physics.views import Tally, View, tally
@@ -35,6 +36,8 @@ class ChipSummary:
     sem_radius_px: float | None
     median_radius_px: float | None
     peak_radius_px: float | None
+    focus_corrected: bool
+    focus_error: float | None  # how far focus may have moved all the radii, as a share of them (one SD)
     histogram: radii.Histogram
     density: Density | None
     repeated_pits: int  # sightings dropped for a sharper one
@@ -68,6 +71,8 @@ def summarise(
         sem_radius_px=radii.standard_error(radii_px, used.view_of_pit[counted], used.fields),
         median_radius_px=float(np.median(radii_px)) if len(radii_px) else None,
         peak_radius_px=radii.peak(radii_px) if len(radii_px) else None,
+        focus_corrected=any(view.reading.focus_corrected and len(view.reading.pits) for view in used.views),
+        focus_error=focus_error(used),
         histogram=radii.histogram(used.pits[counted], cuts.bin_px),
         density=per_area,
         repeated_pits=int((passed & ~used.distinct).sum()),

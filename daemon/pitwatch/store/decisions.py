@@ -16,7 +16,7 @@ class Subject(StrEnum):
 
     CHIP = "chip"  # merged_into (a chip's id), um_per_px, and each of its details
     BURST = "burst"  # chip (an id), excluded, um_per_px (0 if not known), answer, same_etch
-    FRAME = "frame"  # verdict, set_aside, and one field for each marked pit
+    FRAME = "frame"  # verdict, sampled (for review, at random), set_aside, and one field for each marked pit
     CALIBRATION = "calibration"  # retired; its id is its name
 
 

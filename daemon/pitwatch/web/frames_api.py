@@ -131,8 +131,10 @@ def review(
     if corrections.needs_measuring(db, frame, verdict):
         job = MeasureAccepted(backend.folder.locate(frame.path), frame.content_hash, frame.page)
         measured = ask_worker(backend, job)
+    sampled = any(queued.id == frame_id and queued.sampled for queued in review_queue(db).frames)
     with transaction(db):
-        return Changed.by(corrections.review(db, found(frames.get(db, frame_id), "frame"), verdict, measured, browser))
+        frame = found(frames.get(db, frame_id), "frame")
+        return Changed.by(corrections.review(db, frame, verdict, measured, browser, sampled=sampled))
 
 
 @router.get("/review")

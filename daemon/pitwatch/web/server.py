@@ -28,12 +28,14 @@ from pitwatch.web import (
     chips_api,
     details_api,
     exports,
+    focus_api,
     frames_api,
     history_api,
     now_api,
     physics_api,
     pits_api,
     settings_api,
+    setup_api,
     status_api,
 )
 from pitwatch.web.access import AccessGuard
@@ -70,6 +72,8 @@ def build_app(settings: WebSettings, gate: Gate) -> FastAPI:
         physics_api,
         exports,
         settings_api,
+        focus_api,
+        setup_api,
     ):
         app.include_router(module.router)
     static = Path(str(resources.files("pitwatch.web") / "static"))

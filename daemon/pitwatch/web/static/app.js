@@ -12,6 +12,7 @@ import { physicsView } from "./views/physics.js";
 import { pitsView } from "./views/pits.js";
 import { reviewView } from "./views/review.js";
 import { settingsView } from "./views/settings.js";
+import { setupView } from "./views/setup.js";
 import { spectrumView } from "./views/spectrum.js";
 
 // A view is { title, element, load(), show(data, status), onKey?(key), close?(), pollMs? }.
@@ -27,6 +28,7 @@ const VIEWS = {
   review: reviewView,
   alerts: alertsView,
   settings: settingsView,
+  setup: setupView,
 };
 const POLL_MS = 400;
 const LOST_AFTER_MS = 5000;

@@ -19,6 +19,15 @@ const progress = (name, value, wanted) =>
     h("progress", { value, max: wanted }),
   );
 
+function focusNote(chip) {
+  const error = `${number(100 * chip.focus_error, 1)} %`;
+  const remedy = [h("a", { href: "#/setup" }, "A focus stack"), " would remove that."];
+  const note = chip.focus_corrected
+    ? `Radii are corrected for focus, to about ${error}.`
+    : [`Focus may have moved all these radii by ${error}. `, remedy];
+  return h("p", { class: "quiet" }, note);
+}
+
 export function result(chip, width) {
   const white = chip.histogram.white_counts.reduce((sum, pits) => sum + pits, 0);
   const looks = `${number(white)} white, ${number(chip.pits - white)} black`;
@@ -34,6 +43,7 @@ export function result(chip, width) {
             length(chip, "SD of pits", chip.sd_radius_px, 2),
             figure("Pits", number(chip.pits), looks),
           ),
+          focusNote(chip),
         ]
       : h("p", { class: "placeholder" }, "No pits yet. The histogram starts with the first good frame."),
     chip.warnings.map((warning) => h("p", { class: "notice" }, warning.message)),

@@ -4,6 +4,7 @@ import { h, slot } from "../dom.js";
 import { burstName, count, duration, fileName, number, sum } from "../format.js";
 import { alertCard, wantsAttention } from "../parts/alert.js";
 import { innerWidth } from "../parts/charts.js";
+import { focusAid } from "../parts/focus-aid.js";
 import { notificationNotices } from "../parts/notices.js";
 import { picture } from "../parts/picture.js";
 import { result } from "../parts/result.js";
@@ -64,6 +65,7 @@ export function nowView() {
   const age = h("p", { class: "quiet" });
   const health = h("div", { class: "health" }, sentence, age);
   const standingCard = card("standing", standing);
+  const aid = focusAid();
   const alerts = slot("div", { class: "stack" }, activeAlerts);
   const notifications = slot("div", { class: "stack", id: "notifications" }, notificationNotices);
   const doubt = slot("p", { class: "notice", id: "doubt" }, groupingDoubt);
@@ -77,13 +79,14 @@ export function nowView() {
   let latestGood = null;
   return {
     title: "Now",
-    element: stack(health, standingCard, alerts, notifications, doubt, advice, columns),
+    element: stack(health, standingCard, aid, alerts, notifications, doubt, advice, columns),
     async load() {
-      const [now, { alerts: recent }] = await Promise.all([get("/api/now"), get("/api/alerts?limit=3")]);
+      const asked = [get("/api/now"), get("/api/alerts?limit=3"), get("/api/focus")];
+      const [now, { alerts: recent }, focus] = await Promise.all(asked);
       if (now.latest_good?.id !== latestGood?.id || now.latest_good?.image !== latestGood?.image) {
         latestGood = now.latest_good && (await get(`/api/frames/${now.latest_good.id}`));
       }
-      return { ...now, active: recent.filter(wantsAttention) };
+      return { ...now, focus, active: recent.filter(wantsAttention) };
     },
     show(now, status) {
       // While old files are being read, the chip that comes up is not the one on the stage.
@@ -92,6 +95,7 @@ export function nowView() {
       sentence.show(healthSentence(status, now.burst));
       age.textContent = current ? `Last frame ${duration(status.last_frame_age_seconds)} ago` : "";
       standingCard.show(current);
+      aid.show(current?.focus);
       alerts.show(now.active);
       notifications.show({ failures: status.delivery_failures, until: status.snoozed_until });
       doubt.show(now.grouping_doubt);

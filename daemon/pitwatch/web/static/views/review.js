@@ -1,11 +1,13 @@
 // The queue of frames most worth a person's look. A verdict moves on to the next; an undo comes back.
 import { get } from "../api.js";
 import { h, slot } from "../dom.js";
+import { agreementText } from "../parts/agreement.js";
 import { inspector, keyButton } from "../parts/inspector.js";
 import { retraining } from "../parts/retraining.js";
 
 export function reviewView() {
   let queue = [];
+  let agreement;
   const reviewedBy = new Map(); // edit id to queue entry
   const skipped = new Set();
 
@@ -20,10 +22,8 @@ export function reviewView() {
     reviewedBy.has(edit.id) && advance(() => queue.unshift(reviewedBy.get(edit.id)));
   addEventListener("undone", comeBack);
 
-  const note = slot("p", { class: "quiet" }, ({ reviewed, needed, entry }) => [
-    reviewed < needed
-      ? `The model is unchecked on this microscope: ${reviewed} of ${needed} frames reviewed.`
-      : `${reviewed} frames reviewed.`,
+  const note = slot("p", { class: "quiet" }, ({ agreement, entry }) => [
+    agreementText(agreement),
     entry && (entry.sampled ? " This one was drawn at random." : " This one is among the least certain."),
   ]);
   const advice = retraining();
@@ -39,6 +39,7 @@ export function reviewView() {
       frame.element,
     ),
     async load() {
+      agreement = await get("/api/agreement");
       if (!queue.length) {
         const { frames } = await get("/api/review");
         if (frames.every((entry) => skipped.has(entry.id))) skipped.clear();
@@ -47,7 +48,7 @@ export function reviewView() {
       return queue.length ? get(`/api/frames/${queue[0].id}`) : null;
     },
     show(data, status) {
-      note.show({ reviewed: status.reviewed, needed: status.reviews_needed, entry: queue[0] });
+      note.show({ agreement, entry: queue[0] });
       advice.show(status.retraining_advice);
       [nothing.hidden, frame.element.hidden] = [Boolean(data), !data];
       if (data) frame.show(data);

@@ -87,10 +87,16 @@ function stop() {
 export function settingsView(part) {
   // Each card has show(settings, status).
   const cards = [folderCard(part === "grouping"), numbersCard(), destinationsCard(overruled)];
+  const setup = h(
+    "section",
+    { class: "card" },
+    h("h2", null, h("a", { href: "#/setup" }, "Set up this microscope")),
+    h("p", { class: "quiet" }, "Learn its focus, measure its scale, and check the model's verdicts."),
+  );
   const stopButton = h("div", null, h("button", { onclick: stop }, "Stop Pitwatch"));
   return {
     title: "Settings",
-    element: h("div", { class: "stack narrow" }, h("h1", null, "Settings"), cards, stopButton),
+    element: h("div", { class: "stack narrow" }, h("h1", null, "Settings"), setup, cards, stopButton),
     pollMs: 2000,
     load: () => get("/api/settings"),
     show(settings, status) {
