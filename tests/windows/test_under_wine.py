@@ -8,6 +8,7 @@ import zipfile
 from pathlib import Path
 
 import httpx
+import psutil
 import pytest
 
 from tests.running import Service, environment, eventually, program
@@ -44,6 +45,14 @@ class Windows:
 
     def start(self, shortcut):
         subprocess.run([program("wine"), "start", "/unix", shortcut], env=self.environment, check=True, **_NO_STREAMS)
+
+    def windowless_pythons(self):
+        """The daemon and its workers, as Linux sees them."""
+        everything = (process.info for process in psutil.process_iter(["name", "environ"]))
+        ours = (
+            each for each in everything if (each["environ"] or {}).get("WINEPREFIX") == self.environment["WINEPREFIX"]
+        )
+        return [each["name"] for each in ours if each["name"] == "pythonw.exe"]
 
     def find(self, pattern):
         return sorted(self.drive.glob(f"users/*/{pattern}"))
@@ -121,8 +130,7 @@ def test_from_the_logon_shortcut_through_watching_renaming_and_exporting_to_a_st
     eventually(lambda: '"page": ' in service.log, 180)
     assert service.connect().chips()["serie/chip2"]["pits"] == pits
 
+    assert windows.windowless_pythons()
     service.post("/api/stop")
-    eventually(lambda: "pythonw" not in windows.run("wmic", "process", "get", "name"))
-    with pytest.raises(httpx.ConnectError):
-        service.get("/healthz")
+    eventually(lambda: not windows.windowless_pythons(), 180)
     assert ('"stopped"' in service.log, "Traceback" in service.log) == (True, False)
