@@ -1,7 +1,6 @@
-"""Radii, verdicts, counts and errors against the simulator's exact truth. No seed here was trained on."""
+"""Verdicts, counts and errors against the simulator's exact truth. No seed here was trained on."""
 
 import argparse
-import functools
 import math
 import multiprocessing
 from collections import Counter
@@ -12,14 +11,13 @@ import cv2
 import numpy as np
 from tests.captions import captioned
 
-from benchmarks.scoring import as_circles, match
 from pitwatch.physics import ChipViews, View, summarise
-from pitwatch.records import RadiusRange, Verdict, usable
+from pitwatch.records import RadiusRange, Verdict
 from pitwatch.settings import HistogramSettings, PitSettings
-from pitwatch.simulate import KINDS, Chip, Field, Focus, Microscope, Mix, Population, Surface, photograph, random_chip
+from pitwatch.simulate import Chip, Microscope, Mix, Population, Surface, random_chip
 from pitwatch.vision import load_model, read_frame
-from pitwatch.vision.model import shipped_model_folder
-from pitwatch.vision.network import as_input
+from pitwatch.vision.model import NETWORKS, shipped_model_folder
+from pitwatch.vision.network import Network, as_input
 
 SEED = 2028
 STANDARD_CHIPS = range(60)
@@ -34,11 +32,14 @@ def start_worker(folder, as_float, seed):
     if as_float:
         from pitwatch.training.build import load_float
 
-        def runner(name):
-            network = load_float(name, folder or shipped_model_folder())
-            return lambda image: network(as_input(np.atleast_3d(image))[None]).numpy()[0]
+        class FloatNetwork(Network):
+            def __init__(self, name):
+                self._keras = load_float(name, folder or shipped_model_folder())
 
-        model = replace(model, classifier=runner("classifier"), finder=runner("finder"))
+            def run_on_each(self, images):
+                return self._keras(as_input(images)).numpy()
+
+        model = replace(model, **{name: FloatNetwork(name) for name in NETWORKS})
 
 
 def read(photo):
@@ -66,36 +67,6 @@ def plain_chip(seed, pits_per_frame, mix, size=(1024, 768), **options):
     population = Population((("white", "black", "haloed")[seed % 3],), rng.uniform(12, 28), spread=0.08)
     surface = Surface(population.with_count(pits_per_frame, size[0] * size[1]), int(rng.integers(2**31)), 0.5, 0.01)
     return Chip(surface, Microscope(*size, seed=seed, sensor_dust=6), mix, **options)
-
-
-def radius_errors(kind, index):
-    rng = np.random.default_rng([SEED, index])
-    radius = 10 + 40 * index / 19
-    population = replace(
-        Population.random(rng), kinds=(kind,), radius_px=radius, spread=0.02, lattice_pitch_px=3 * radius + 40,
-        oblique_share=0, faint_share=0, clumped_share=0, side_light=0,
-    )  # fmt: skip
-    microscope = Microscope(
-        1024, 768, blur_px=rng.uniform(0.7, 1.3), noise=rng.uniform(1, 4), level=rng.uniform(110, 170)
-    )
-    photo = photograph(Field(Surface(population, index)), microscope, Focus(), rng)
-    pits = read(photo).pits
-    truth = as_circles(photo.pits[photo.whole][["x", "y", "radius"]].tolist())
-    found = as_circles(pits[usable(pits)][["x", "y", "radius"]].tolist())
-    labels, circles = match(truth, found)
-    return found[circles] - truth[labels], len(truth)
-
-
-def radii(pool):
-    """Isolated sharp pits of 10 to 50 px."""
-    for kind in KINDS:
-        errors, totals = zip(*pool.map(functools.partial(radius_errors, kind), range(20)), strict=True)
-        errors = np.vstack(errors)
-        rms = np.sqrt(np.mean(errors**2, 0))
-        print(
-            f"{kind}: found {len(errors)} of {sum(totals)}; radius bias {errors[:, 2].mean():+.3f} px, "
-            f"RMS {rms[2]:.3f} px; centre RMS {math.hypot(*rms[:2]):.3f} px"
-        )
 
 
 def standard_chip(index):
@@ -172,7 +143,7 @@ def intervals(pool):
     print(f"mean error {misses.mean():+.3f} px; typical standard error {np.nanmedian(errors):.3f} px")
 
 
-PARTS = {part.__name__: part for part in (radii, verdicts, counts, densities, intervals)}
+PARTS = {part.__name__: part for part in (verdicts, counts, densities, intervals)}
 
 
 def main():

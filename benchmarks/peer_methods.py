@@ -47,6 +47,16 @@ def threshold_watershed(image, level):
     return [[x[i] / area[i], y[i] / area[i], radius[i]] for i in np.flatnonzero((radius >= 5) & (radius <= 60))]
 
 
+def dark_blobs(image, threshold):
+    """scikit-image's difference of Gaussians, on the frame divided by its illumination."""
+    from skimage.feature import blob_dog  # here, so that it does not slow the start of the timed peers
+
+    coarse = cv2.medianBlur(cv2.resize(image, None, fx=1 / 8, fy=1 / 8, interpolation=cv2.INTER_AREA), 41)
+    darkening = 1 - image.astype(np.float32) / np.maximum(cv2.resize(coarse, image.shape[::-1]), 1)
+    blobs = blob_dog(darkening, min_sigma=2, max_sigma=42, sigma_ratio=1.3, threshold=threshold)
+    return [[x, y, sigma * 2**0.5] for y, x, sigma in blobs.tolist()]
+
+
 def bare_edcircles(image):
     detector = cv2.ximgproc.createEdgeDrawing()
     detector.detectEdges(image)
@@ -75,6 +85,7 @@ METHODS = {
     "Threshold and watershed": {
         f"level {level}": partial(threshold_watershed, level=level) for level in (0.4, 0.6, 0.8)
     },
+    "blob_dog": {f"threshold {level}": partial(dark_blobs, threshold=level) for level in (0.03, 0.1, 0.3)},
     "EDCircles": {"defaults": edcircles},
 }
 

@@ -17,7 +17,7 @@ import numpy as np
 
 from benchmarks.peer_environment import peer_python
 from benchmarks.scoring import as_circles, mistakes
-from pitwatch.simulate import KINDS, Field, Focus, Microscope, Surface, photograph
+from pitwatch.simulate import KINDS, Field, Focus, Surface, microscope_for, photograph
 
 # Each takes an image, and gives the new image and a way to take circles found in it back to the original.
 CHANGES = {
@@ -48,10 +48,12 @@ def simulated_frames(count, cover):
         surface = Surface.random(rng)
         population = replace(
             surface.population, kinds=(KINDS[index % len(KINDS)],), radius_px=rng.uniform(12, 40), spread=0.15,
-            cover=-np.log(1 - cover), clumped_share=0,
+            cover=-np.log(1 - cover), clumped_share=0, reliefs=(), small_share=0,
         )  # fmt: skip
         field = Field(replace(surface, population=population))
-        photo = photograph(field, Microscope.random(rng, 1280, 960), Focus(rng.normal(0, 0.4)), rng)
+        photo = photograph(
+            field, replace(microscope_for(population, rng, 1280, 960), stop=None), Focus(rng.normal(0, 0.4)), rng
+        )
         yield photo.image, {"verdicts": [photo.verdict], "pits": photo.pits[["x", "y", "radius"]].tolist()}
 
 

@@ -109,7 +109,7 @@ class Place:
 class RadiusRange(NamedTuple):
     """The radii that are searched for."""
 
-    min_radius_px: float = 5
+    min_radius_px: float = 3
     max_radius_px: float = 60
 
 

@@ -23,7 +23,7 @@ def test_a_model_is_built_from_a_seed(tmp_path, model):
     run = pitwatch("build-model", "--out", tmp_path, "--effort", 0.001, "--seed", 5)
     assert run.returncode == 0, run.stderr
     assert load_model(tmp_path).version != model.version
-    assert "| Seed | 5 | 5 |" in (tmp_path / "CARD.md").read_text(encoding="utf-8")
+    assert (tmp_path / "CARD.md").read_text(encoding="utf-8").count(" kB | 5 | ") == 4
 
 
 def half_lit(verdict, seed):
@@ -98,3 +98,21 @@ def test_without_the_extra_the_install_command_is_given(tmp_path):
     run = subprocess.run([sys.executable, "-c", without, "train", "--out", tmp_path], capture_output=True, text=True)
     assert run.returncode == 2
     assert 'pip install -c constraints.txt ".[train]"' in run.stderr
+
+
+@needs_extra
+def test_pits_marked_on_the_page_teach_the_finder_and_leave_the_classifier(service, tmp_path):
+    photos = [scene("good", seed, kind="black") for seed in range(4)]
+    for seed, photo in enumerate(photos):
+        save(service.capture / f"c/{seed}.png", encode(photo.image))
+    service.start().expect(good=4)
+    for frame, photo in zip(service.frames("c"), photos, strict=True):
+        for x, y, radius in photo.pits[photo.whole][["x", "y", "radius"]].tolist()[:3]:
+            service.post(f"/api/frames/{frame['id']}/pits", kind="added", x=x, y=y, radius=radius)
+    run = pitwatch("train", "--out", tmp_path / "model", "--state", service.state, "--effort", 0.003)
+    assert run.returncode == 0, run.stderr
+    assert "Marked spots: 12 pits and 0 that are not, on 4 frames." in run.stdout
+    assert "The new finder is no better" in run.stdout
+    for name, taught in ("finder", True), ("examiner", True), ("classifier", False), ("gauge", False):
+        new, shipped = (folder / f"{name}.tflite" for folder in (tmp_path / "model", shipped_model_folder()))
+        assert (new.read_bytes() != shipped.read_bytes()) == taught

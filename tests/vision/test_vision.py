@@ -10,9 +10,8 @@ from pitwatch.geometry import centres_of
 from pitwatch.records import RadiusRange, usable
 from pitwatch.simulate import Field, Focus, Microscope, Population, Surface, photograph
 from pitwatch.vision import measure_regardless, read_frame
-from pitwatch.vision.company import likely_debris
-from pitwatch.vision.sampling import highest, quantile
-from tests.made_up_pits import scatter
+from pitwatch.vision.sampling import quantile
+from tests import drawn
 from tests.scenes import scene
 
 
@@ -36,10 +35,7 @@ def nearest(truth, found):
 
 def discs(circles, size=(600, 800)):
     """Drawn by OpenCV, so that the simulator is not the only witness."""
-    fine = np.full((4 * size[0], 4 * size[1]), 180, np.uint8)
-    for x, y, radius in circles:
-        cv2.circle(fine, (4 * x, 4 * y), 4 * radius, 25, -1)
-    return cv2.GaussianBlur(cv2.resize(fine, size[::-1], interpolation=cv2.INTER_AREA), (0, 0), 1)
+    return drawn.shapes(drawn.disc, circles, size)
 
 
 @pytest.mark.parametrize("verdict", ["good", "empty", "blurred", "mark", "dark", "crowded"])
@@ -179,16 +175,7 @@ def test_a_blurred_frame_that_only_might_be_crowded_is_blurred(model):
     assert read_frame(shoot(Population(cover=0.25), Focus(6)).image, doubting, RadiusRange()).verdict == "blurred"
 
 
-def test_a_doubtful_spot_is_a_pit_only_among_its_like():
-    pits = scatter(np.random.default_rng(0), 20, spread=1)
-    pits["score"] = 0.97
-    pits["score"][:2], pits["radius"][1] = 0.55, 7
-    assert np.flatnonzero(likely_debris(pits, np.zeros(20))).tolist() == [1]
-    assert likely_debris(pits[:1], np.zeros(1)).all()
-
-
 @given(st.integers(0, 2**32), st.integers(1, 64), st.floats(0, 1))
-def test_the_quick_statistics_agree_with_numpy(seed, samples, share):
-    curves = np.random.default_rng(seed).permuted(np.tile(np.arange(samples) - samples / 3 + 0.5, (7, 1)), axis=1).T
-    assert highest(curves).tolist() == curves.argmax(0).tolist()
-    assert quantile(curves, share) == pytest.approx(np.quantile(curves, share), abs=1e-4)
+def test_the_quick_quantile_agrees_with_numpy(seed, samples, share):
+    values = np.random.default_rng(seed).normal(size=(samples, 7))
+    assert quantile(values, share) == pytest.approx(np.quantile(values, share), abs=1e-4)

@@ -19,8 +19,10 @@ from pitwatch.cli.common import (
 if TYPE_CHECKING:
     from pitwatch.settings import Settings
     from pitwatch.training.labels import Label
+    from pitwatch.training.marked_frames import MarkedFrame
 
 _LEAST_FRAMES = 5
+_LEAST_MARKS = 10
 
 
 def train(
@@ -38,7 +40,7 @@ def train(
     state: State = None,
     model: Annotated[Path | None, typer.Option(metavar="DIR", help="The model in use, to compare with.")] = None,
 ) -> None:
-    """Teach the model this microscope, from labelled frames or from the reviews made on the page."""
+    """Teach the model this microscope, from labelled frames or from the reviews and pits marked on the page."""
     require_training_extra()
     with command_session():
         import structlog
@@ -54,19 +56,25 @@ def train(
             fail(f"{out} is not empty. Name a new folder, so that you can go back to the model in use.")
         try:
             load_model(settings.model.dir)  # a damaged one is refused before the long part
-            labels = _labels(labelled_dir, settings)
+            labels, marked, unread = _lessons(labelled_dir, settings)
             structlog.get_logger().info("reading", files=len(labels))
             samples, left_out = study(labels, settings.pits.radii, seed, effort)
-            if len(samples) < _LEAST_FRAMES:
+            left_out += unread
+            marked = marked if sum(len(frame.marks) for frame in marked) >= _LEAST_MARKS else []
+            if len(samples) < _LEAST_FRAMES and not marked:
                 few = f"There is too little data: {len(samples)} labelled frames. Give {_LEAST_FRAMES} at the least"
-                raise LabelError("\n".join([f"{few}, and about 100 for a result that can be trusted.", *left_out]))
+                more = f"To teach it pits, mark {_LEAST_MARKS} at the least on the page."
+                raise LabelError(
+                    "\n".join([f"{few}, and about 100 for a result that can be trusted.", more, *left_out])
+                )
+            samples = samples if len(samples) >= _LEAST_FRAMES else []
             from pitwatch.training.teach import Plan, teach
 
             # A run that is stopped or fails leaves no half-made model.
             out.parent.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(prefix=".", dir=out.parent) as scratch:
                 mark_as_output(unfinished := Path(scratch, "model"))
-                findings = teach(samples, unfinished, settings, Plan(seed, effort, search, limit_ms))
+                findings = teach(samples, marked, unfinished, settings, Plan(seed, effort, search, limit_ms))
                 out.mkdir(exist_ok=True)
                 for file in unfinished.iterdir():
                     file.replace(out / file.name)
@@ -78,13 +86,16 @@ def train(
         fail("\n".join(["These files were left out:", *left_out]), INCOMPLETE)
 
 
-def _labels(labelled_dir: Path | None, settings: "Settings") -> "list[Label]":
+def _lessons(labelled_dir: Path | None, settings: "Settings") -> "tuple[list[Label], list[MarkedFrame], list[str]]":
+    """Labelled frames, frames with marked pits, and why any of those were left out."""
     from pitwatch.capture import CaptureFolder
     from pitwatch.store import open_existing
     from pitwatch.store.database import bound_folder
     from pitwatch.training.labels import from_folders, from_reviews
+    from pitwatch.training.marked_frames import marked_frames
 
     if labelled_dir:
-        return from_folders(labelled_dir, settings.capture.pattern)
+        return from_folders(labelled_dir, settings.capture.pattern), [], []
     with closing(open_existing(settings.state.dir)) as db:
-        return from_reviews(db, CaptureFolder(bound_folder(db) or settings.capture.required_dir()))
+        folder = CaptureFolder(bound_folder(db) or settings.capture.required_dir())
+        return from_reviews(db, folder), *marked_frames(db, folder)

@@ -12,7 +12,7 @@ from pitwatch.worker.jobs import Job, Result, WorkerError, WorkerStartError
 from pitwatch.worker.serve import serve
 
 _START_SECONDS = 120
-_METHOD = 2  # raise it with any change to `vision` that changes readings, so that stored ones show as outdated
+_METHOD = 3  # raise it with any change to `vision` that changes readings, so that stored ones show as outdated
 
 
 class _Process:

@@ -74,7 +74,7 @@ class BurstSettings(Section):
 class PitSettings(Section):
     """The radii searched for."""
 
-    min_radius_px: float = Field(default=RadiusRange().min_radius_px, ge=4)
+    min_radius_px: float = Field(default=RadiusRange().min_radius_px, ge=3)
     max_radius_px: float = Field(default=RadiusRange().max_radius_px, le=150)
 
     @property

@@ -162,6 +162,20 @@ def beads(rng: Generator, scale: float) -> Floats:
     return sprite.astype(np.float32) / 128
 
 
+def droplet(rng: Generator, scale: float) -> Floats:
+    """Dust so round that only its company tells it from a tiny pit."""
+    depth = lump(rng, rng.uniform(1.5, 4.2) * scale, 0.04, rng.uniform(1, 1.25))
+    return blur(_fill(depth, rng.uniform(0.2, 0.9)), rng.uniform(0.1, 1) * scale)
+
+
+def ripple(rng: Generator, scale: float) -> Floats:
+    """The faint rings that dust on a lens casts."""
+    radius = log_uniform(rng, 10, 60) * scale
+    rho = polar_grid(radius * 2)[0] / radius
+    rings = np.cos(rho * rng.uniform(4, 12) + rng.uniform(0, math.tau)) * np.exp(-1.2 * rho**2)
+    return np.asarray(1 + log_uniform(rng, 0.006, 0.05) * rings, np.float32)
+
+
 def fleck(rng: Generator, scale: float) -> Floats:
     """The faintest dust, of which a chip has most."""
     return _fill(lump(rng, rng.uniform(0.8, 2.6) * scale, 0.15, rng.uniform(1, 2)), rng.uniform(0.6, 1.2))
@@ -183,6 +197,8 @@ _LITTER: dict[Maker, tuple[float, float]] = {
     ridge: (2, 80),
     beads: (0.5, 130),
     fleck: (30, 6),
+    droplet: (5, 8),
+    ripple: (2, 120),
 }
 
 

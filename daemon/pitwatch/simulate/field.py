@@ -33,11 +33,12 @@ class Surface:
 
     @classmethod
     def random(cls, rng: Generator) -> Self:
+        population = Population.random(rng)
         return cls(
-            Population.random(rng),
+            population,
             seed=int(rng.integers(2**31)),
             dirt=rng.choice([0, log_uniform(rng, 0.2, 3)], p=[0.15, 0.85]),
-            roughness=log_uniform(rng, 0.002, 0.06),
+            roughness=log_uniform(rng, 0.002, 0.06) * population.least_strength,
             grain_px=log_uniform(rng, 2, 9),
             dimpled=bool(rng.random() < 0.4),
         )

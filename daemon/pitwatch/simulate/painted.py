@@ -15,7 +15,8 @@ def paint_pits(canvas: Floats, pits: Table, population: Population, scale: float
     cover, halo, shade = (np.zeros_like(canvas) for _ in range(3))
     winner = np.full_like(canvas, np.inf)
     halo_width = population.halo_width_px * scale
-    reach = pits["radius"] / np.sqrt(pits["roundness"]) * 1.06 + 1.5 + (pits["halo"] > 0) * 4.5 * halo_width
+    reach = pits["radius"] / np.sqrt(pits["roundness"]) * (1.06 + 3 * population.shoulder) + 1.5
+    reach += (pits["halo"] > 0) * 4.5 * halo_width
     halves = np.ceil(reach / 2).astype(int) * 2
     for half in np.unique(halves):
         alike = pits[halves == half]
@@ -55,5 +56,10 @@ def _sprites(pits: Table, half: int, population: Population, halo_width: float) 
     shade = np.maximum(shade + pit["shading"] * toward_light * np.minimum(rho, 1) ** population.shading_power, 0.005)
 
     halo = pit["halo"] * np.exp(-np.minimum(0.5 * (outside_px / halo_width - population.halo_offset) ** 2, 20))
+    halo *= np.where(pit["shading"] > 0, np.clip(0.3 + toward_light / np.maximum(rho, 0.1), 0, 1), 1)
+    cover = np.clip(0.5 - outside_px, 0, 1)
+    if population.shoulder:
+        cover = 0.5 - 0.5 * np.tanh(outside_px / np.hypot(0.4, 1.25 * population.shoulder * pit["radius"]))
+    shade, halo = 1 + (shade - 1) * pit["strength"], halo * pit["strength"]
     inside_rank = {"deepest": rho - 2, "darkest": shade - 4, "latest": -pit["id"] / 2**53}[population.overlap]
-    return np.clip(0.5 - outside_px, 0, 1), halo, shade, np.where(outside_px < 0, inside_rank, outside_px)
+    return cover, halo, shade, np.where(outside_px < 0, inside_rank, outside_px)

@@ -36,6 +36,7 @@ DRAWN_PIT = np.dtype(
             "spot",
             "spot_size",
             "halo",
+            "strength",  # scales all that the pit does to the light
             "shading",  # how much lighter one side is than the middle
         )
     ]
@@ -70,6 +71,8 @@ class Population:
     overlap: str = "deepest"  # which pit shows where two meet: deepest, darkest or latest
     halo_offset: float = 1.4  # from the edge to the halo's peak, in halo widths
     shading_power: float = 0.0  # the higher, the more a shaded pit's light and shadow keep to its rim
+    shoulder: float = 0.0  # how far a painted pit's edge is rounded off, as a share of its radius
+    least_strength: float = 1.0  # under 1, the pits range down to this share of their full contrast
     small_share: float = 0.0  # small, shallow pits, as the fastest protons leave
     smallest_px: float = SMALLEST_RADIUS_PX
     reliefs: tuple[Relief, ...] = ()  # one for each of `radii_px`, or any number to choose from, the shallowest last
@@ -78,10 +81,14 @@ class Population:
 
     @classmethod
     def random(cls, rng: Generator) -> Self:
-        kinds = rng.choice(KINDS, rng.choice([1, 1, 1, 2]), p=[0.14, 0.25, 0.13, 0.17, 0.16, 0.08, 0.07])
-        reliefs = _random_reliefs(rng) if rng.random() < 0.45 else ()
+        kinds = rng.choice(KINDS, rng.choice([1, 1, 1, 2]), p=[0.15, 0.27, 0.12, 0.17, 0.16, 0.08, 0.05])
+        reliefs = _random_reliefs(rng) if rng.random() < 0.4 else ()
         alphas = rng.random() < (0.75 if "spotted" in kinds else 0.25)
-        radius_px = rng.choice([rng.uniform(3, 7), log_uniform(rng, 6, 60), rng.uniform(14, 32)], p=[0.15, 0.55, 0.3])
+        radius_px = rng.choice([rng.uniform(3, 7), log_uniform(rng, 6, 60), rng.uniform(14, 32)], p=[0.17, 0.48, 0.35])
+        if radius_px < 7 and rng.random() < 0.3:  # labs light such shallow pits from the side, to see them at all
+            kinds = np.array(["shaded"])
+        rounded_off = {"bowl", "domed", "shaded"} & set(kinds) or rng.random() < 0.15
+        uneven = rng.random() < (0.6 if radius_px < 7 else 0.08)
         return cls(
             kinds=tuple(map(str, kinds)),
             radius_px=radius_px,
@@ -89,7 +96,7 @@ class Population:
             cover=log_uniform(rng, 0.008, 0.35),
             oblique_share=rng.uniform(0.3, 0.9) if alphas else rng.choice([0, 0, 0.1]),
             faint_share=rng.uniform(0.15, 0.65) if "domed" in kinds else rng.choice([0, 0, 0, 0.15]),
-            clumped_share=rng.choice([0, 0.15, 0.3]),
+            clumped_share=rng.choice([0, 0.2, 0.4]),
             floor=log_uniform(rng, 0.015, 0.12) if alphas else rng.uniform(0.02, 0.5),
             core=rng.uniform(0.9, 1.8),
             rim=rng.uniform(0.1, 0.42),
@@ -101,7 +108,9 @@ class Population:
             overlap=str(rng.choice(["deepest", "deepest", "darkest", "latest"])),
             halo_offset=rng.uniform(0, 0.6) if "bowl" in kinds else rng.uniform(0.3, 2),
             shading_power=rng.uniform(0, 2.5),
-            small_share=rng.choice([0, 0.06, 0.2]) * (radius_px > 10),
+            shoulder=rng.uniform(0, 0.13 if "bowl" in kinds else 0.08) if rounded_off else 0,
+            least_strength=rng.uniform(0.08, 0.5) if uneven else 1,
+            small_share=rng.choice([0, 0.08, 0.25]) * (radius_px > 10),
             reliefs=reliefs,
             lean=rng.uniform(0.4, 2.2),
             stray_light=log_uniform(rng, 0.02, 0.5),
@@ -128,6 +137,7 @@ class Population:
         pits["id"] = rng.integers(0, 2**53, count)
         self._shape(rng, pits)
         self._shade(rng, pits)
+        pits["strength"] = self.least_strength ** rng.random(count) if self.least_strength < 1 else 1
         if self.small_share:
             self._shrink(rng, pits, rng.random(count) < self.small_share)
         pits["x"], pits["y"] = across * width, down * height
@@ -154,7 +164,7 @@ class Population:
         pits["roundness"] = 1 - 0.72 * slant
         pits["angle"] = rng.uniform(0, math.tau, count)
         pits["egg"] = np.minimum(slant * rng.uniform(0, 0.7, count), 0.3)
-        pits["pinch"] = np.minimum(slant * 0.3, 0.14) * (rng.random(count) < 0.2)
+        pits["pinch"] = np.minimum(slant * 0.3, 0.14) * (rng.random(count) < 0.3)
         pits["point"] = np.clip((slant - 0.25) * rng.uniform(-0.3, 1.1, count), 0, 0.35)
         pits["fade"] = np.clip((slant - 0.35) * rng.uniform(-0.5, 4, count), 0, 0.95)
         pits["fade_from"] = rng.uniform(0, 0.7, count)
@@ -193,10 +203,11 @@ class Population:
             pits["core"][shaded] = (1 - depth * np.interp(self.core, [0.9, 1.8], [1.2, 0]))[shaded]
             pits["floor"][shaded] = (1 - depth * np.interp(self.rim, [0.1, 0.42], [0, 0.5]))[shaded]
             pits["shading"][shaded], pits["rim"][shaded] = depth[shaded], 0
+            pits["halo"][shaded] = (depth * self.halo)[shaded]
 
     def _shrink(self, rng: Generator, pits: Table, small: Mask) -> None:
         count = int(small.sum())
-        pits["radius"][small] = pits["true_radius"][small] = rng.uniform(3.5, 10, count)
+        pits["radius"][small] = pits["true_radius"][small] = rng.uniform(5, 10, count)
         pits["relief"][small] = max(len(self.reliefs) - 1, 0)
         pits["roundness"][small] = 1
         for name in ("egg", "pinch", "point", "fade", "spot"):

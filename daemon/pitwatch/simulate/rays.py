@@ -43,8 +43,8 @@ class Relief:
 
     @classmethod
     def of_proton(cls, energy_mev: float) -> Self:
-        """An invented but orderly law. A slow proton stops early, and further etching rounds its pit to a deep bowl.
-        A fast one etches little quicker than the plastic around it, and leaves a shallow cone."""
+        """An invented but orderly law. A slow proton stops early, and further etching rounds its steep pit to a bowl.
+        A fast one etches little quicker than the plastic around it, and leaves a gentle cone."""
         etch_rate_ratio = 1 + 0.9 / max(energy_mev, 0.05) ** 0.9
         wall_deg = math.degrees(math.acos(1 / etch_rate_ratio))
         return cls(round(min(wall_deg, 70)), round(0.5 + 0.8 / (1 + (energy_mev / 0.9) ** 3), 1), lip_deg=2)

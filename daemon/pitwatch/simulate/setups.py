@@ -19,11 +19,14 @@ def microscope_for(population: Population, rng: Generator, width: int, height: i
         choices = [microscope.optics, *(Optics.random(rng) for _ in range(_TRIES))]
         showing = (optics for optics in choices if _contrast(population, optics) > _LEAST_CONTRAST)
         microscope = replace(microscope, optics=next(showing, Optics(0.2, 0.22)))
-    pale = population.reliefs or population.faint_share or {"bowl", "shaded"} & set(population.kinds)
+    if population.least_strength < 1 and rng.random() < 0.7:
+        microscope = replace(microscope, noise=min(microscope.noise, rng.uniform(0.4, 1.5)), jpeg_quality=None)
+    faint = population.faint_share or population.least_strength < 1
+    pale = population.reliefs or faint or {"bowl", "shaded"} & set(population.kinds)
     if pale and microscope.level > 215 and (not population.reliefs or _contrast(population, microscope.optics) < 0.8):
         microscope = replace(microscope, level=rng.uniform(120, 215))
     # High magnification enlarges the blur with the pits.
-    if population.radius_px > 30 and rng.random() < 0.3:
+    if population.radius_px > 30 and rng.random() < 0.35:
         microscope = replace(microscope, blur_px=rng.uniform(1.5, 1.5 + (min(population.radius_px, 55) - 20) / 25))
     return microscope
 

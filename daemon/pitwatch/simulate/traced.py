@@ -29,10 +29,12 @@ def trace_pits(
         pit["white"] = core - darkest > 0.2 * (1 - darkest)
         here, part = windows(shape, sprite.shape, round(pit["x"]), round(pit["y"]))
         np.maximum(deepest[here], inside_px[part], out=deepest[here])
-        layers.append((here, sprite[part], inside_px[part], 1 + abs(defocus) * optics.condenser))
-    for here, sprite, inside_px, blend_px in layers:
+        layers.append(
+            (here, (sprite[part] - 1) * pit["strength"], inside_px[part], 1 + abs(defocus) * optics.condenser)
+        )
+    for here, change, inside_px, blend_px in layers:
         shown = np.clip(1 - (deepest[here] - inside_px) / blend_px, 0, 1)
-        transmission[here] *= 1 + (sprite - 1) * shown
+        transmission[here] *= 1 + change * shown
     return np.asarray(population.stray_light + (1 - population.stray_light) * transmission, np.float32)
 
 

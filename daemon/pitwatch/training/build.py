@@ -2,8 +2,9 @@
 
 import json
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,66 +12,111 @@ import keras
 import numpy as np
 import structlog
 
-from pitwatch.records import Floats, Image
-from pitwatch.training import examples, networks
+from pitwatch.simulate.efficiency_trial import measure_efficiency
+from pitwatch.training import networks
 from pitwatch.training.card import write_card
-from pitwatch.training.examples import Examples
-from pitwatch.training.fit import Loss, Vary, classifier_loss, finder_loss, fit, predict
-from pitwatch.vision.model import save_network, shipped_model_folder
+from pitwatch.training.classifier_examples import classifier_example
+from pitwatch.training.examiner_examples import examiner_examples
+from pitwatch.training.examples import Examples, simulate
+from pitwatch.training.finder_examples import finder_example
+from pitwatch.training.fit import fit, predict
+from pitwatch.training.gauge_examples import gauge_examples
+from pitwatch.training.recipes import RECIPES
+from pitwatch.training.scenes import Scene, draw_plain_scene, draw_scene
+from pitwatch.vision.model import load_model, model_files, save_network
 from pitwatch.vision.network import Network
 
+UNSHIPPED_SEEDS = 2**31 + 1  # added to a seed, it goes beyond any that a shipped model was built from
+_CALIBRATION_BYTES = 6_000_000  # of examples, from which the int8 ranges are set
+_FIRST_ROUND = 0.3  # of the examiner's steps
 log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
-class Recipe:
-    build: Callable[[], Any]
-    example: Callable[[tuple[int, ...]], tuple[Image, Floats]]
-    vary: Vary
-    loss: Loss
-    score: Callable[[Floats, Floats], dict[str, float]]
-    frames: int
-    steps: int
+class Order:
+    folder: Path
+    seed: int
+    effort: float  # scales both the number of frames and the training steps
+    without: str | None = None  # a look of pit that the finder, examiner and gauge never see
+
+    def frames(self, name: str) -> int:
+        return max(int(RECIPES[name].frames * self.effort), 16)
+
+    def frames_in_all(self, name: str) -> int:
+        """With those held out."""
+        return self.frames(name) + max(self.frames(name) // 16, 4)
+
+    def steps(self, name: str) -> int:
+        return max(int(RECIPES[name].steps * self.effort), 4)
 
 
-def _classifier_scores(targets: Floats, outputs: Floats) -> dict[str, float]:
-    return {"accuracy": float(np.mean(targets.argmax(1) == outputs.argmax(1)))}
-
-
-def _finder_scores(targets: Floats, outputs: Floats) -> dict[str, float]:
-    wanted, fired = targets[..., 0], outputs[..., 0] > 0
-    return {
-        "cell_recall": float(fired[wanted == 1].mean()),
-        "cell_precision": float((wanted > 0)[fired].sum() / max(fired.sum(), 1)),
-    }
-
-
-RECIPES = {
-    "classifier": Recipe(
-        networks.build_classifier, examples.classifier_example, examples.vary_classifier_example, classifier_loss,
-        _classifier_scores, frames=15_000, steps=14_000,
-    ),
-    "finder": Recipe(
-        networks.build_finder, examples.finder_example, examples.vary_finder_example, finder_loss, _finder_scores,
-        frames=6_000, steps=17_000,
-    ),
-}  # fmt: skip
-
-
-def build(folder: Path, names: Iterable[str], seed: int, effort: float) -> None:
+def build(order: Order, names: Collection[str]) -> None:
     """Train the named networks. Whatever else the folder lacks is taken from the shipped model."""
-    fill_from_shipped(folder)
-    for name in names:
-        _build_network(str(name), folder, seed, effort)
-    write_card(folder)
+    fill_from(order.folder)
+    if "classifier" in names:
+        drawn = simulate(classifier_example, order.seed, order.frames_in_all("classifier"))
+        _train(order, "classifier", *map(Examples.of, _split(order, "classifier", drawn)))
+    if "gauge" in names:
+        drawn = simulate(partial(gauge_examples, without=order.without), order.seed, order.frames_in_all("gauge"))
+        _train(order, "gauge", *map(Examples.of_batches, _split(order, "gauge", drawn)))
+    if "finder" in names or "examiner" in names:
+        scenes = simulate(partial(draw_scene, without=order.without), order.seed, order.frames_in_all("finder"))
+        if "finder" in names:
+            parts = _split(order, "finder", scenes)
+            _train(order, "finder", *(Examples.of(map(finder_example, part)) for part in parts))
+        plain_count = order.frames("examiner") - order.frames("finder")
+        plain = simulate(partial(draw_plain_scene, without=order.without), order.seed, plain_count)
+        _train_examiner(order, plain + scenes)  # it learns the mistakes of one finder
+    write_card(order.folder)
+    log.info("measuring efficiency")
+    efficiency = measure_efficiency(load_model(order.folder))
+    (order.folder / "efficiency.json").write_text(efficiency.model_dump_json() + "\n", encoding="utf-8")
 
 
-def fill_from_shipped(folder: Path) -> None:
+def _split(order: Order, name: str, drawn: list[Any]) -> tuple[list[Any], list[Any]]:
+    return drawn[: order.frames(name)], drawn[order.frames(name) :]
+
+
+def _train(order: Order, name: str, training: Examples, unseen: Examples) -> None:
+    keras.utils.set_random_seed(order.seed)
+    model = RECIPES[name].build()
+    fit(model, training, RECIPES[name].method, order.steps(name), np.random.default_rng(order.seed))
+    save(name, order.folder, model, training, unseen, _record(order, name))
+
+
+def _train_examiner(order: Order, scenes: list[Scene]) -> None:
+    """In two rounds, since in use it sees each candidate again where its own first look has put it."""
+    keras.utils.set_random_seed(order.seed)
+    recipe, rng = RECIPES["examiner"], np.random.default_rng(order.seed)
+    finder, model, earlier = Network((order.folder / "finder.tflite").read_bytes()), recipe.build(), None
+    for share in (_FIRST_ROUND, 1 - _FIRST_ROUND):
+        training, unseen = (
+            Examples.of_batches(examiner_examples(scene, finder, earlier, rng) for scene in part)
+            for part in _split(order, "examiner", scenes)
+        )
+        fit(model, training, recipe.method, max(int(share * order.steps("examiner")), 2), rng, peak_rate=3e-3)
+        earlier = Network(_to_int8("examiner", model, training))
+    save("examiner", order.folder, model, training, unseen, _record(order, "examiner"))
+
+
+def _record(order: Order, name: str) -> dict[str, Any]:
+    return {"seed": order.seed, "training_frames": order.frames(name), "steps": order.steps(name)}
+
+
+def _to_int8(name: str, model: Any, training: Examples) -> bytes:
+    """Calibrated on some examples, as the network meets them in training."""
+    rng = np.random.default_rng(0)
+    count = min(max(_CALIBRATION_BYTES // training.images[0].size, 200), 2000)
+    some = training[rng.permutation(len(training))[:count]]
+    return networks.to_int8(model, RECIPES[name].method.vary(some.images, some.targets, rng)[0], RECIPES[name].at_once)
+
+
+def fill_from(folder: Path, source: Path | None = None) -> None:
+    """Copy in whatever files of a model the folder lacks; by default the shipped model's."""
     folder.mkdir(parents=True, exist_ok=True)
-    for pattern in ("focus.json", *(f"{name}.*" for name in RECIPES)):
-        for file in shipped_model_folder().glob(pattern):
-            if not (folder / file.name).exists():
-                shutil.copyfile(file, folder / file.name)
+    for file in model_files(source):
+        if not (folder / file.name).exists():
+            shutil.copyfile(file, folder / file.name)
 
 
 def load_float(name: str, folder: Path) -> Any:
@@ -82,25 +128,12 @@ def load_float(name: str, folder: Path) -> Any:
     return model
 
 
-def _build_network(name: str, folder: Path, seed: int, effort: float) -> None:
-    """`effort` scales both the number of frames and the training steps."""
-    recipe = RECIPES[name]
-    frames, steps = max(int(recipe.frames * effort), 16), max(int(recipe.steps * effort), 2)
-    total = frames + max(frames // 12, 4)
-    log.info("simulating", network=name, frames=total)
-    drawn = examples.simulate(recipe.example, seed, total)
-    keras.utils.set_random_seed(seed)
-    model = recipe.build()
-    fit(model, drawn[:frames], recipe.loss, recipe.vary, steps, np.random.default_rng(seed))
-    record = {"seed": seed, "training_frames": frames, "steps": steps}
-    save(name, folder, model, drawn.images[: min(frames, 200)], drawn[frames:], record)
-
-
-def save(name: str, folder: Path, model: Any, calibration: Image, unseen: Examples, record: dict[str, Any]) -> None:
+def save(name: str, folder: Path, model: Any, training: Examples, unseen: Examples, record: dict[str, Any]) -> None:
     """Convert a trained network, score it on simulated frames that it has not seen, and write its files."""
-    tflite = networks.to_int8(model, calibration)
+    tflite = _to_int8(name, model, training)
+    unseen = RECIPES[name].ready(unseen)
     record = record | {
-        "held_out_frames": len(unseen),
+        "held_out_examples": len(unseen),
         "float": RECIPES[name].score(unseen.targets, predict(model, unseen.images)),
         "int8": score_int8(name, Network(tflite), unseen),
     }
@@ -111,4 +144,4 @@ def save(name: str, folder: Path, model: Any, calibration: Image, unseen: Exampl
 
 
 def score_int8(name: str, network: Network, unseen: Examples) -> dict[str, float]:
-    return RECIPES[name].score(unseen.targets, np.stack([network(image) for image in unseen.images]))
+    return RECIPES[name].score(unseen.targets, network.run_on_each(unseen.images))

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from pitwatch.records import Verdict
 from pitwatch.reports.plots import png_of
 from pitwatch.training.comparison import Comparison
 from pitwatch.training.fit import Check, best_of
@@ -15,7 +16,9 @@ from pitwatch.training.study import Sample
 _COLUMNS, _MOST_MISTAKES = 4, 24
 
 
-def write_figures(folder: Path, checks: list[Check], held_out: Sequence[Sample], comparison: Comparison) -> None:
+def write_figures(
+    folder: Path, checks: list[Check], held_out: Sequence[Sample], comparison: Comparison[Verdict]
+) -> None:
     (folder / "learning-curves.png").write_bytes(png_of(_learning_curves(checks)))
     (folder / "confusion.png").write_bytes(png_of(_confusion(comparison)))
     (folder / "mistakes.png").write_bytes(png_of(_mistakes(held_out, comparison)))
@@ -33,7 +36,7 @@ def _learning_curves(checks: list[Check]) -> Figure:
     return figure
 
 
-def _confusion(comparison: Comparison) -> Figure:
+def _confusion(comparison: Comparison[Verdict]) -> Figure:
     figure = Figure((9.5, 4.6), layout="constrained")
     models = {"Model in use": comparison.in_use, "New model": comparison.new}
     for axes, (name, verdicts) in zip(figure.subplots(1, 2), models.items(), strict=True):
@@ -49,7 +52,7 @@ def _confusion(comparison: Comparison) -> Figure:
     return figure
 
 
-def _mistakes(held_out: Sequence[Sample], comparison: Comparison) -> Figure:
+def _mistakes(held_out: Sequence[Sample], comparison: Comparison[Verdict]) -> Figure:
     wrong = [
         (sample, said) for sample, said in zip(held_out, comparison.new, strict=True) if said != sample.label.verdict
     ]

@@ -1,4 +1,4 @@
-"""The training loop that both networks share, and their losses."""
+"""The training loop that the networks share."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -16,10 +16,19 @@ from pitwatch.vision.network import as_input
 Loss = Callable[[Any, Any], Any]  # targets and outputs of a batch, to a loss for each example
 Vary = Callable[[Image, Floats, Generator], tuple[Image, Floats]]
 
-_BATCH = 16
+_STEPS_AT_ONCE = 50
 _CHECKS = 20
 _PATIENCE = 7  # checks
 log = structlog.get_logger()
+
+
+class Method(NamedTuple):
+    """How a network is trained. An example that it got wrong is drawn up to `emphasis` times as often."""
+
+    loss: Loss
+    vary: Vary  # a batch
+    batch: int = 16
+    emphasis: float = 3
 
 
 class Check(NamedTuple):
@@ -28,37 +37,26 @@ class Check(NamedTuple):
     validation_loss: float | None
 
 
-def classifier_loss(target: Any, logits: Any) -> Any:
-    return keras.losses.categorical_crossentropy(target, logits, from_logits=True, label_smoothing=0.005)
+def one_by_one(vary: Vary) -> Vary:
+    """Makes a function that varies one example vary a batch."""
 
+    def vary_batch(images: Image, targets: Floats, rng: Generator) -> tuple[Image, Floats]:
+        varied = Examples.of(vary(image, target, rng) for image, target in zip(images, targets, strict=True))
+        return varied.images, varied.targets
 
-def finder_loss(target: Any, output: Any) -> Any:
-    wanted, logit = target[..., 0], output[..., 0]
-    # Cells it already gets right count for little, so that rare false pits are not drowned by empty background.
-    emphasis = 0.05 + tf.abs(wanted - tf.sigmoid(logit))
-    score = tf.nn.sigmoid_cross_entropy_with_logits(wanted, logit) * emphasis * target[..., -2]
-    squares = tf.square(target[..., 1:-2] - output[..., 1:])
-    # Most pits are round, so an absolute error would pin the stretch at zero. It gets a squared one.
-    misses = tf.concat([tf.sqrt(squares[..., :3] + 0.04), 3 * (tf.sqrt(squares[..., 3:] + 9) - 3)], -1)
-    shape = tf.reduce_sum(misses, -1) * target[..., -1]
-    pit_cells = tf.reduce_sum(target[..., -1], [1, 2])
-    return tf.reduce_sum(4 * score + 0.25 * shape, [1, 2]) / tf.sqrt(pit_cells + 25)
+    return vary_batch
 
 
 def fit(
     model: Any,
     examples: Examples,
-    loss: Loss,
-    vary: Vary,
+    method: Method,
     steps: int,
     rng: Generator,
     peak_rate: float = 4e-3,
     validation: Examples | None = None,
 ) -> list[Check]:
-    """Examples that the network got wrong when it last saw them are drawn up to four times as often.
-
-    With `validation`, training stops once its loss no longer falls, and the model is left as it was at its best.
-    """
+    """With `validation`, training stops once its loss no longer falls, and the model is left as it was at its best."""
     rate = keras.optimizers.schedules.CosineDecay(
         peak_rate / 40, steps, 0.005, warmup_target=peak_rate, warmup_steps=steps // 30 + 1
     )
@@ -67,7 +65,7 @@ def fit(
 
     def learn(batch: Any, wanted: Any) -> Any:
         with tf.GradientTape() as tape:
-            losses = loss(wanted, model(batch, training=True))
+            losses = method.loss(wanted, model(batch, training=True))
             total = tf.reduce_mean(losses)
         optimiser.apply(tape.gradient(total, model.trainable_variables))
         return losses
@@ -78,13 +76,13 @@ def fit(
     best_weights = None
     for done in np.array_split(np.arange(steps) + 1, min(_CHECKS, steps // 50 + 1)):
         losses = []
-        for _ in done:
-            need = np.clip(last_loss / last_loss.mean(), 0.75, 3) * examples.weights
-            chosen = rng.choice(len(examples), _BATCH, p=need / need.sum())
-            batch, wanted = zip(*(vary(examples.images[i], examples.targets[i], rng) for i in chosen), strict=True)
-            last_loss[chosen] = step(as_input(np.stack(batch)), np.stack(wanted, dtype=np.float32)).numpy()
-            losses.append(last_loss[chosen].mean())
-        checked = _mean_loss(model, validation, loss) if validation else None
+        for some in np.array_split(done, len(done) // _STEPS_AT_ONCE + 1):
+            need = np.clip(last_loss / last_loss.mean(), method.emphasis**-0.25, method.emphasis) * examples.weights
+            for chosen in rng.choice(len(examples), (len(some), method.batch), p=need / need.sum()):
+                batch, wanted = method.vary(examples.images[chosen], examples.targets[chosen], rng)
+                last_loss[chosen] = step(as_input(batch), wanted.astype(np.float32)).numpy()
+                losses.append(last_loss[chosen].mean())
+        checked = _mean_loss(model, validation, method.loss) if validation else None
         checks.append(Check(int(done[-1]), round(float(np.mean(losses)), 5), checked))
         log.info("training", **checks[-1]._asdict(), of=steps)
         if validation:

@@ -7,7 +7,7 @@ from pitwatch.capture import CaptureFolder, PassedOver, place_of
 from pitwatch.records import Verdict, as_text
 from pitwatch.store import Database, frames
 
-TEACHABLE = tuple(verdict for verdict in Verdict if verdict is not Verdict.UNREADABLE)
+TEACHABLE = tuple(verdict for verdict in Verdict if verdict not in (Verdict.UNEXPLAINED, Verdict.UNREADABLE))
 
 
 class LabelError(Exception):
@@ -53,4 +53,5 @@ def from_reviews(db: Database, folder: CaptureFolder) -> list[Label]:
             frame.page, frame.content_hash,
         )
         for frame in frames.reviewed_on_disk(db)
+        if frame.verdict in TEACHABLE
     ]  # fmt: skip

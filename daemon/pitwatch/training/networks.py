@@ -1,4 +1,4 @@
-"""The two networks, and their conversion to full int8."""
+"""The four networks, and their conversion to full int8."""
 
 import contextlib
 import io
@@ -13,8 +13,11 @@ from keras import layers
 
 from pitwatch.records import Image
 from pitwatch.vision.classifier import CLASSES, THUMBNAIL_SIZE
+from pitwatch.vision.examiner import FEATURES, OVERLAP, WIDTH_DOUBT
 from pitwatch.vision.finder import GAINS
+from pitwatch.vision.gauge import PATCH_PX
 from pitwatch.vision.network import as_input
+from pitwatch.vision.rays import RAYS
 
 ACTIVATIONS = ("relu", "relu6", "leaky_relu", "hard_silu")
 _STAGE_FILTERS = (12, 24, 32, 48, 64)  # each stage halves the resolution
@@ -99,19 +102,42 @@ def build_finder() -> Any:
     coarse = _convolve(_convolve(_convolve(middle, 48, 3, 2), 48), 48)
     middle = _convolve(_merge_up(coarse, middle), 40)
     fine = _convolve(_merge_up(middle, fine), 24, 1)
-    prior = keras.initializers.Constant([-4.0] + [0.0] * len(GAINS))
-    return keras.Model(flattened, layers.Conv2D(1 + len(GAINS), 1, bias_initializer=prior)(fine))
+    prior = keras.initializers.Constant([-4.0, *[0.0] * len(GAINS), -4.0])
+    return keras.Model(flattened, layers.Conv2D(len(GAINS) + 2, 1, bias_initializer=prior)(fine))
 
 
-def to_int8(model: Any, examples: Image) -> bytes:
+def build_gauge() -> Any:
+    features = patch = keras.Input((PATCH_PX, PATCH_PX, 3))
+    for filters, size, stride in ((16, 4, 2), (24, 3, 2), (32, 3, 2), (48, 3, 2)):
+        features = _convolve(features, filters, size, stride)
+    features = _convolve(layers.Conv2D(64, 2, activation="relu")(features), 48, 1)
+    return keras.Model(patch, layers.Conv2D(3, 1)(features))
+
+
+def build_examiner() -> Any:
+    """Each ray is read with its neighbours, and then again in the light of the whole ring."""
+
+    def along_ring(features: Any, filters: int, rays: int = 1) -> Any:
+        return layers.Conv2D(filters, (1, rays), activation="relu", kernel_initializer="he_normal")(features)
+
+    ring = keras.Input((1, RAYS + 2 * OVERLAP, FEATURES))
+    local = along_ring(along_ring(along_ring(ring, 48), 32, 3), 32, 3)
+    pools = [pool((1, RAYS))(local) for pool in (layers.AveragePooling2D, layers.MaxPooling2D)]
+    whole = along_ring(along_ring(layers.Concatenate()(pools), 96), 64)
+    informed = layers.ReLU()(layers.Conv2D(48, 1)(local) + layers.Conv2D(48, 1)(whole))
+    return keras.Model(ring, layers.Conv2D(WIDTH_DOUBT + 1, 1, kernel_initializer="zeros")(along_ring(informed, 32)))
+
+
+def to_int8(model: Any, examples: Image, at_once: int = 1) -> bytes:
     """Convert, calibrating on the examples. Outputs are clipped so that the 256 levels go where they matter."""
-    source = keras.Input(examples.shape[1:], batch_size=1)
+    source = keras.Input(examples.shape[1:], batch_size=at_once)
     clipped = keras.Model(source, keras.ops.clip(model(source), -_OUTPUT_LIMIT, _OUTPUT_LIMIT))
     calibration = as_input(examples)
     calibration[0].flat[:2] = as_input(np.array([0, 255], np.uint8))  # see `Network`
     converter = tf.lite.TFLiteConverter.from_keras_model(clipped)
     converter.optimizations = [tf.lite.Optimize.DEFAULT]
-    converter.representative_dataset = lambda: ([example[None]] for example in calibration)
+    batches = np.resize(calibration, (max(len(examples) // at_once, 1), at_once, *examples.shape[1:]))
+    converter.representative_dataset = lambda: ([batch] for batch in batches)
     converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
     converter.inference_input_type = converter.inference_output_type = tf.int8
     with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):

@@ -12,9 +12,9 @@ from pitwatch.training.examples import drawing_processes
 from pitwatch.training.labels import Label, LabelError
 from pitwatch.training.variants import class_of, variants
 from pitwatch.vision import load_model
-from pitwatch.vision.edges import EdgeSurvey, survey_edges
 from pitwatch.vision.focus import FocusLimit
-from pitwatch.vision.judging import judge
+from pitwatch.vision.gauge import Survey, survey_focus
+from pitwatch.vision.judging import judge, plainly_blurred
 from pitwatch.vision.pits import Found, find_pits
 from pitwatch.vision.prepared import Prepared
 
@@ -26,13 +26,13 @@ _shipped_model = functools.cache(load_model)
 class Evidence:
     """What focus is judged by."""
 
-    survey: EdgeSurvey | None
+    survey: Survey | None
     found: Found
     size: tuple[int, int]
-    max_radius_px: float
+    search: RadiusRange
 
     def judged(self, focus: FocusLimit) -> Reading:
-        return judge(self.survey, lambda: self.found, self.size, focus, self.max_radius_px)
+        return plainly_blurred(self.survey, focus, self.search) or judge(self.found, self.survey, self.size, focus)
 
     def as_sharp(self) -> Reading:
         """For recognising the field again, whatever its focus."""
@@ -82,10 +82,13 @@ def _study(label: Label, search: RadiusRange, count: int, seed: tuple[int, int])
         if label.page in (None, page):
             evidence = None
             if class_of(label.verdict) == "clear":
-                prepared = Prepared.of(frame)
-                found = find_pits(_shipped_model().finder, prepared, *search)
-                evidence = Evidence(survey_edges(prepared), found, prepared.size, search.max_radius_px)
+                evidence = _evidence(Prepared.of(frame), search)
             samples.append(
                 Sample(label, page, hash_of(frame.tobytes()), variants(frame, label.verdict, count, rng), evidence)
             )
     return samples
+
+
+def _evidence(frame: Prepared, search: RadiusRange) -> Evidence:
+    found = find_pits(_shipped_model(), frame, search)
+    return Evidence(survey_focus(_shipped_model().gauge, frame), found, frame.size, search)

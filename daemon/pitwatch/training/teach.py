@@ -1,6 +1,7 @@
 """Teaching the shipped model a lab's own microscope."""
 
 import json
+import shutil
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -11,27 +12,31 @@ import keras
 import numpy as np
 import structlog
 
+from pitwatch.focusing.curve import CURVE_FILE
 from pitwatch.records import Image
 from pitwatch.settings import Settings
 from pitwatch.training import build
 from pitwatch.training.card import write_card
+from pitwatch.training.classifier_examples import classifier_example
 from pitwatch.training.comparison import Comparison
-from pitwatch.training.examples import Examples, classifier_example, simulate, vary_classifier_example
+from pitwatch.training.examples import Examples, simulate
 from pitwatch.training.figures import write_figures
-from pitwatch.training.fit import Check, best_of, classifier_loss, fit
+from pitwatch.training.fit import Check, best_of, fit
 from pitwatch.training.focus_fit import fit_focus
 from pitwatch.training.labels import TEACHABLE
+from pitwatch.training.marked_frames import MarkedFrame
 from pitwatch.training.networks import DEFAULT_SHAPE, Shape, inherit
+from pitwatch.training.recipes import RECIPES
 from pitwatch.training.search import search_shapes
 from pitwatch.training.split import set_aside
 from pitwatch.training.study import Sample
+from pitwatch.training.teach_finder import teach_finder
 from pitwatch.training.variants import relit
 from pitwatch.vision.model import load_model, shipped_model_folder
 
 _HELD_OUT_SHARE, _VALIDATION_SHARE = 0.2, 0.15
 _SIMULATED, _SIMULATED_ASIDE = 2400, 300  # frames to learn from; and for each of validation and the final score
 _STEPS, _TRIAL_STEPS, _PEAK_RATE = 1400, 200, 5e-4
-_SIMULATION_SEED = 2**31 + 1  # added to the seed, beyond any that a shipped model was built from
 log = structlog.get_logger()
 
 
@@ -54,26 +59,45 @@ class _Trained:
         return best_of(self.checks).validation_loss or 0
 
 
-def teach(samples: Sequence[Sample], folder: Path, settings: Settings, plan: Plan) -> list[str]:
-    """Write a model, its card and its figures into the folder. Returns the findings, a paragraph each."""
+def teach(
+    samples: Sequence[Sample], marked: Sequence[MarkedFrame], folder: Path, settings: Settings, plan: Plan
+) -> list[str]:
+    """Write a model and its card into the folder. Returns the findings, a paragraph each.
+
+    Labelled frames teach the classifier and the focus limit, and marked pits the finder and the examiner. Whatever is
+    not taught stays as in the model in use.
+    """
+    build.fill_from(folder, settings.model.dir)
+    findings = teach_finder(marked, folder, settings.pits.radii, plan.seed, plan.effort) if marked else []
+    findings += _teach_verdicts(samples, folder, settings, plan) if samples else []
+    if settings.model.dir and (curve := settings.model.dir / CURVE_FILE).exists():
+        if marked:
+            findings.append("The new finder needs a focus curve of its own: run pitwatch focus again.")
+        else:
+            shutil.copyfile(curve, folder / CURVE_FILE)
+    pictures = "![Learning curves](learning-curves.png)\n![Confusion](confusion.png)\n![Mistakes](mistakes.png)"
+    report = ["\n## What the lab's frames taught it", *findings, *([pictures] if samples else []), "## The networks\n"]
+    write_card(folder, "\n\n".join(report))
+    return findings
+
+
+def _teach_verdicts(samples: Sequence[Sample], folder: Path, settings: Settings, plan: Plan) -> list[str]:
     rng = np.random.default_rng(plan.seed)
     known, held_out, by_chip = set_aside(samples, _HELD_OUT_SHARE, 2, rng)
     learnt, checked, _ = set_aside(known, _VALIDATION_SHARE, 6, rng)
 
     count, aside = (max(int(frames * plan.effort), 16) for frames in (_SIMULATED, _SIMULATED_ASIDE))
     log.info("simulating", frames=count + 2 * aside)
-    drawn = simulate(classifier_example, _SIMULATION_SEED + plan.seed, count + 2 * aside)
+    drawn = Examples.of(simulate(classifier_example, build.UNSHIPPED_SEEDS + plan.seed, count + 2 * aside))
     clear = [sample.examples[0][0] for sample in learnt if sample.evidence]
     training, validation = _mixed(learnt, drawn[2 * aside :], clear), _mixed(checked, drawn[:aside], clear)
     best, search_finding = _train(training, validation, plan)
 
     shipped, unseen = load_model(), drawn[aside : 2 * aside]
     focus = fit_focus(known, shipped.focus_limit)
-    build.fill_from_shipped(folder)
     (folder / "focus.json").write_text(json.dumps(asdict(focus)) + "\n")
     record = {"seed": plan.seed, "training_frames": len(learnt) + count, "steps": best_of(best.checks).step}
-    calibration = training.images[rng.permutation(len(training))[:300]]
-    build.save("classifier", folder, best.model, calibration, unseen, record | {"shape": asdict(best.shape)})
+    build.save("classifier", folder, best.model, training, unseen, record | {"shape": asdict(best.shape)})
 
     comparison, on_learnt = (Comparison.on(group, folder, settings) for group in (held_out, known))
     before, after = (
@@ -90,8 +114,6 @@ def teach(samples: Sequence[Sample], folder: Path, settings: Settings, plan: Pla
         comparison.conclusion(on_learnt.right(on_learnt.new) - on_learnt.right(on_learnt.in_use)),
     ]
     write_figures(folder, best.checks, held_out, comparison)
-    pictures = "![Learning curves](learning-curves.png)\n![Confusion](confusion.png)\n![Mistakes](mistakes.png)"
-    write_card(folder, "\n\n".join(["\n## What the lab's frames taught it", *findings, pictures, "## The networks\n"]))
     return findings
 
 
@@ -103,7 +125,7 @@ def _train(training: Examples, validation: Examples, plan: Plan) -> tuple[_Train
         keras.utils.set_random_seed(plan.seed)
         model, rng = inherit(parent, shape), np.random.default_rng(plan.seed)
         steps = max(int(steps * plan.effort), 2)
-        checks = fit(model, training, classifier_loss, vary_classifier_example, steps, rng, _PEAK_RATE, validation)
+        checks = fit(model, training, RECIPES["classifier"].method, steps, rng, _PEAK_RATE, validation)
         return _Trained(shape, model, checks)
 
     default = trained(DEFAULT_SHAPE, _STEPS)

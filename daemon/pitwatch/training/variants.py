@@ -9,7 +9,8 @@ from numpy.random import Generator
 from pitwatch.records import Floats, Image, Verdict
 from pitwatch.simulate.canvas import blur
 from pitwatch.simulate.obstacles import darken, engrave, frost
-from pitwatch.training.examples import Examples, one_hot
+from pitwatch.training.classifier_examples import one_hot
+from pitwatch.training.examples import Examples
 from pitwatch.vision.classifier import CLASSES, thumbnail
 from pitwatch.vision.sampling import quantile
 

@@ -1,4 +1,4 @@
-"""Telling engraved, dark and crowded frames from those worth measuring."""
+"""Telling engraved, dark, crowded and dark-field frames from those worth measuring."""
 
 import cv2
 import numpy as np
@@ -7,7 +7,7 @@ from pitwatch.records import Image
 from pitwatch.vision.network import Network
 from pitwatch.vision.sampling import halve, quantile
 
-CLASSES = ("clear", "mark", "dark", "crowded")
+CLASSES = ("clear", "mark", "dark", "crowded", "unexplained")  # a classifier taught under release 1 lacks the last
 THUMBNAIL_SIZE = (256, 192)
 _DIMMEST_LEVEL = 45  # a dimmer frame is not brightened fully, so that it still looks dark
 
@@ -29,4 +29,4 @@ def classify(network: Network, frame: Image) -> dict[str, float]:
     """The probability of each class."""
     logits = network(thumbnail(frame))
     odds = np.exp(logits - logits.max())
-    return dict(zip(CLASSES, (odds / odds.sum()).tolist(), strict=True))
+    return dict(zip(CLASSES, (odds / odds.sum()).tolist(), strict=False))

@@ -29,9 +29,6 @@ class Ellipses:
             np.concatenate([self.stretch, other.stretch]),
         )
 
-    def magnified(self, factor: float) -> "Ellipses":
-        return Ellipses((self.centre + 0.5 + 0.5j) * factor - 0.5 - 0.5j, self.radius * factor, self.stretch)
-
     @property
     def semi_major(self) -> Floats:
         return np.asarray(self.radius * np.exp(np.abs(self.stretch)))

@@ -6,8 +6,11 @@ from dataclasses import astuple, dataclass
 import numpy as np
 
 from pitwatch.geometry import region_centres
-from pitwatch.records import FOCUS_GRID, Floats, Mask, Points
+from pitwatch.records import FOCUS_GRID, Mask
+from pitwatch.vision.gauge import Survey
 
+TYPICAL_SHARE = 0.4  # under a half, since the depths of pits lie out of focus even in the sharpest frame
+_JURY = 9
 _CLEARLY = 0.8  # of the limit: only so sharp a part rescues a frame that is blurred on the whole
 _TILTED = 1.35  # a region this much softer than the best differs by more than chance
 _LEAST_SHARP_SHARE = 0.2
@@ -40,12 +43,13 @@ class FocusLimit:
         return float(min(max(self.width_px * scale, self.least_px), self.most_px * max(1, scale / 1.7)))
 
 
-def sharp_regions(centres: Points, widths_px: Floats, limit_px: float, width: int, height: int) -> Mask:
-    """Each region is judged by the pits nearest to it: single pits are too noisy."""
-    jury = min(len(centres), max(5, len(centres) // 24))
-    distances = np.abs(region_centres(width, height, FOCUS_GRID).reshape(-1, 1) - centres)
-    local = np.median(widths_px[np.argpartition(distances, jury - 1)[:, :jury]], 1).reshape(FOCUS_GRID)
-    if np.median(widths_px) <= limit_px:
+def sharp_regions(survey: Survey, limit_px: float, width: int, height: int) -> Mask:
+    """Each region is judged by the patches nearest to it, since single ones are too noisy."""
+    jury = min(len(survey.places), _JURY)
+    distances = np.abs(region_centres(width, height, FOCUS_GRID).reshape(-1, 1) - survey.places)
+    nearest = np.argpartition(distances, jury - 1)[:, :jury]
+    local = np.median(survey.widths_px[nearest], 1).reshape(FOCUS_GRID)
+    if survey.width_px(TYPICAL_SHARE) <= limit_px:
         return np.asarray(local <= max(limit_px, _TILTED * local.min()))
     sharp = local <= limit_px
     return np.asarray(sharp & (local.min() < _CLEARLY * limit_px and sharp.mean() >= _LEAST_SHARP_SHARE))

@@ -1,58 +1,58 @@
-"""Telling good, empty and blurred frames apart, by their edges and their pits."""
+"""Telling good, empty and blurred frames apart, by their focus and their pits."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
 from pitwatch.geometry import centres_of, look_up
-from pitwatch.records import FOCUS_GRID, MIN_PITS, Mask, Polarity, Reading, Table, Verdict, usable
-from pitwatch.vision.edges import EdgeSurvey
-from pitwatch.vision.focus import FocusLimit, sharp_regions
+from pitwatch.records import (
+    AREA_GRID,
+    FOCUS_GRID,
+    MIN_PITS,
+    Mask,
+    Polarity,
+    RadiusRange,
+    Reading,
+    Table,
+    Verdict,
+    usable,
+)
+from pitwatch.vision.focus import TYPICAL_SHARE, FocusLimit, sharp_regions
+from pitwatch.vision.gauge import Survey
 from pitwatch.vision.pits import Found
 
 _MOVING = Reading(Verdict.BLURRED, 0.95, "Edges are smeared in one direction: the stage was moving.")
-_SMEARED_PITS = 0.33
-_SPECK_RADIUS_PX = 8
-_HANDFUL, _LEAST_SURE, _SURE_SCORE = 15, 2, 0.9
+_SHARPEST_SHARE = 0.15
+_LEAST_FOR_SIZE = 3  # fewer pits do not tell the magnification
+_MOSTLY = 0.75
 
 
-def judge(
-    survey: EdgeSurvey | None, find: Callable[[], Found], size: tuple[int, int], focus: FocusLimit, max_radius_px: float
-) -> Reading:
-    """`size` is width and height. `find` is slow, and is called only if the edges leave the frame a chance."""
-    if survey and survey.streaked:
-        return _MOVING
-    allowance = survey.narrowing if survey else 1
-    loosest_limit = allowance * focus.for_radius(max_radius_px)
-    if survey and survey.sharpest_px > loosest_limit:
-        return _blurred(survey.width_px, loosest_limit)
+def plainly_blurred(survey: Survey | None, focus: FocusLimit, search: RadiusRange) -> Reading | None:
+    """The reading of a frame that is too blurred for pits of any size, so that none need be sought."""
+    loosest_limit = focus.for_radius(search.max_radius_px)
+    if survey and survey.decisive and survey.width_px(_SHARPEST_SHARE) > loosest_limit:
+        return _blurred(survey, loosest_limit)
+    return None
 
-    found = find()
-    if found.smear > _SMEARED_PITS:
-        return _MOVING
-    pits = found.pits
-    witnesses = _without_specks(pits[~pits["cut"]])
-    limit = allowance * focus.for_radius(float(np.median(witnesses["radius"])) if len(witnesses) else None)
-    width = survey.width_px if survey else None
-    regions: Mask = np.full(FOCUS_GRID, width is None or width <= limit)
-    # Pale or clipped pits can look sharper than they are, so some of the strongest edges must be sharp too.
-    hopeful = survey is None or (survey.width_px if allowance < 1 else survey.sharpest_px) <= limit
-    if hopeful and len(witnesses) >= MIN_PITS:
-        width = float(np.median(witnesses["edge_width"]))
-        regions = sharp_regions(centres_of(witnesses), witnesses["edge_width"], limit, *size)
-    if width is not None and not regions.any():
-        return _blurred(width, limit)
+
+def judge(found: Found, survey: Survey | None, size: tuple[int, int], focus: FocusLimit) -> Reading:
+    """The survey judges the focus, region by region, against a limit for pits of this size. `size` is width, height."""
+    pits = found.pits.copy()
+    whole = pits[~pits["cut"] & ~pits["doubtful"]]
+    limit = focus.for_radius(float(np.median(whole["radius"])) if len(whole) >= _LEAST_FOR_SIZE else None)
+    survey = survey and survey.within(found.examined, size)
+    if len(whole) and not (survey and survey.decisive):
+        survey = _with_pits(survey, whole)
+    regions: Mask = sharp_regions(survey, limit, *size) if survey else np.ones(FOCUS_GRID, bool)
 
     pits["in_focus"] = look_up(regions, centres_of(pits), *size)
-    counted = _believable(_without_specks(pits[usable(pits)]))
-    if len(counted) < MIN_PITS and width is not None and not regions.all():
-        return _blurred(max(width, limit), limit)
+    counted = pits[usable(pits)]
+    if survey and len(counted) < MIN_PITS and regions.mean() < _MOSTLY:
+        return _blurred(survey, limit)
+    width = (survey.within(regions, size) or survey).width_px(TYPICAL_SHARE) if survey else None
     focus_confidence = 0.75  # with no edge to judge by, or only a part sharp
-    if width is not None and regions.all():
-        focus_confidence = _sureness(math.log(limit / max(width, 0.1)), 0.06)
-    if len(counted):
-        width = float(np.median(counted["edge_width"]))
+    if width and regions.all():
+        focus_confidence = _sureness(max(math.log(limit / width), 0), 0.06)
     return Reading(
         Verdict.GOOD if len(counted) >= MIN_PITS else Verdict.EMPTY,
         focus_confidence * _sureness(abs(len(counted) - MIN_PITS + 0.5), 0.6),
@@ -61,21 +61,17 @@ def judge(
         oversize_pits=found.oversize,
         polarity=polarity_of(counted),
         edge_width_px=width,
-        sharp_regions=(regions & ~found.captioned).repeat(8, 0).repeat(8, 1),
+        sharp_regions=found.examined & np.kron(regions, np.ones(np.floor_divide(AREA_GRID, FOCUS_GRID), bool)),
     )
 
 
-def _without_specks(pits: Table) -> Table:
-    """Tiny pits are easily dust. They count only when they are plainly what the frame holds."""
-    tiny = pits["radius"] < _SPECK_RADIUS_PX
-    plain = (tiny & (pits["score"] > 0.85)).sum() >= max(MIN_PITS, (~tiny).sum())
-    return pits if plain else np.asarray(pits[~tiny])
-
-
-def _believable(pits: Table) -> Table:
-    """A dirty chip can show a handful of bubbles. A handful of pits has some sure ones among it."""
-    sure = pits[pits["score"] > _SURE_SCORE]
-    return sure if MIN_PITS <= len(pits) < _HANDFUL and len(sure) < _LEAST_SURE else pits
+def _with_pits(survey: Survey | None, pits: Table) -> Survey:
+    """The examiner reads each pit's blur too, though it takes a rounded-off rim for blur more often than the gauge."""
+    of_pits = Survey(centres_of(pits), pits["edge_width"], pits["score"], moving=False)
+    if survey is None:
+        return of_pits
+    places, widths_px = np.r_[survey.places, of_pits.places], np.r_[survey.widths_px, of_pits.widths_px]
+    return Survey(places, widths_px, np.r_[survey.weights, of_pits.weights], survey.moving)
 
 
 def polarity_of(pits: Table) -> Polarity | None:
@@ -89,24 +85,27 @@ def _sureness(margin: float, scale: float) -> float:
     return 0.5 + 0.5 * math.tanh(margin / scale / 2)
 
 
-def _blurred(width_px: float, limit_px: float) -> Reading:
+def _blurred(survey: Survey, limit_px: float) -> Reading:
+    if survey.moving:
+        return _MOVING
+    width_px = max(survey.width_px(TYPICAL_SHARE), limit_px)
     reason = f"Out of focus: edges are {width_px:.1f} px wide, and sharp ones are under {limit_px:.1f} px."
     return Reading(Verdict.BLURRED, _sureness(math.log(width_px / limit_px), 0.06), reason, edge_width_px=width_px)
 
 
 def _describe(found: Found, count: int, sharp_share: float, judged: bool) -> str:
     if count >= MIN_PITS:
-        reason = f"In focus, with {usable(found.pits).sum()} pits."
+        reason = f"In focus, with {count} pits."
     elif judged:
         reason = f"In focus, with {count} of the {MIN_PITS} pits that a good frame needs."
-        if specks := usable(found.pits).sum() - count:
-            reason += f" Doubtful spots, and specks under {_SPECK_RADIUS_PX} px, do not count: {specks}."
     else:
         reason = "No pits, and no edges to judge focus by."
+    if doubtful := found.pits["doubtful"].sum():
+        reason += f" Doubtful spots, which do not count: {doubtful}."
     if sharp_share < 1:
         reason += f" Only {sharp_share:.0%} of the frame is sharp; pits elsewhere are left out."
-    if found.captioned.any():
-        reason += f" {found.captioned.mean():.0%} of the frame is left out for a scale bar or text."
+    if (hidden := 1 - found.examined.mean()) >= 0.005:
+        reason += f" {hidden:.0%} of the frame is left out for a scale bar or text, a crosshair or a field stop."
     if found.oversize:
         reason += f" {found.oversize} larger than pits.max_radius_px were not measured."
     return reason

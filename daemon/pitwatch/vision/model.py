@@ -1,4 +1,4 @@
-"""A model folder: the two networks, the focus limit and any focus curve, checked before use."""
+"""A model folder: the four nefourrks, the focus limit and any focus curve, checked before use."""
 
 import json
 import zipfile
@@ -16,6 +16,7 @@ from pitwatch.records import Image, hash_of
 from pitwatch.vision.focus import FocusLimit
 from pitwatch.vision.network import Network
 
+NETWORKS = ("classifier", "gauge", "finder", "examiner")
 _KNOWN_ANSWER_TOLERANCE = 0.5  # a few int8 levels: processors round differently
 Part = TypeVar("Part")
 
@@ -27,7 +28,9 @@ class ModelError(Exception):
 @dataclass(frozen=True)
 class Model:
     classifier: Network
+    gauge: Network
     finder: Network
+    examiner: Network
     focus_limit: FocusLimit
     version: str
     radii_version: str  # of the parts that place a pit's edge
@@ -40,8 +43,16 @@ def shipped_model_folder() -> Path:
 
 def model_files(folder: Path | None) -> list[Path]:
     """What a copy of the model needs, and teaching it too; not its focus curve."""
-    patterns = "classifier.*", "finder.*", "focus.json", "CARD.md"
-    return [file for pattern in patterns for file in (folder or shipped_model_folder()).glob(pattern)]
+    patterns = *(f"{name}.*" for name in NETWORKS), "focus.json", "CARD.md"
+    folder = folder or shipped_model_folder()
+    return [file for pattern in patterns for file in _source_folder(folder, pattern).glob(pattern)]
+
+
+def _source_folder(folder: Path, file_name: str) -> Path:
+    """Where a model's file is. A folder of release 1 has no gauge or examiner, and its finder was never taught, so it
+    gives only its classifier and its focus limit."""
+    of_release_1 = not any(folder.glob("gauge.*")) and not any(folder.glob("examiner.*"))
+    return shipped_model_folder() if of_release_1 and file_name.startswith(NETWORKS[1:]) else folder
 
 
 def load_model(folder: Path | None = None) -> Model:
@@ -50,17 +61,18 @@ def load_model(folder: Path | None = None) -> Model:
     contents: list[bytes] = []
 
     def load(name: str, parse: Callable[[bytes, Path], Part]) -> Part:
+        file = _source_folder(folder, name) / name
         try:
-            contents.append((folder / name).read_bytes())
-            return parse(contents[-1], folder / name)
+            contents.append(file.read_bytes())
+            return parse(contents[-1], file)
         except OSError as error:
             cause = f"{Path(error.filename or name).name}: {error.strerror}"
         except (ValueError, RuntimeError, TypeError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
             cause = f"{name} is damaged: {error}"
         raise ModelError(f"The model in {folder} cannot be used: {cause}")
 
-    classifier, finder = load("classifier.tflite", _checked), load("finder.tflite", _checked)
-    radii_version = hash_of(contents[-1])[:12]
+    classifier, gauge, finder, examiner = (load(f"{name}.tflite", _checked) for name in NETWORKS)
+    radii_version = hash_of(b"".join(contents[-2:]))[:12]
     focus_limit = load("focus.json", lambda content, _: FocusLimit(**json.loads(content)))
     curve = None
     if (folder / CURVE_FILE).exists():
@@ -69,7 +81,8 @@ def load_model(folder: Path | None = None) -> Model:
             raise ModelError(
                 f"The focus curve in {folder} belongs to another finder. Delete {CURVE_FILE}, and learn it again."
             )
-    return Model(classifier, finder, focus_limit, hash_of(b"".join(contents))[:12], radii_version, curve)
+    version = hash_of(b"".join(contents))[:12]
+    return Model(classifier, gauge, finder, examiner, focus_limit, version, radii_version, curve)
 
 
 def _checked(tflite: bytes, file: Path) -> Network:

@@ -1,58 +1,115 @@
-"""From proposals to a table of pits: fit each, drop what the fit disproves, and settle rivals."""
+"""From a frame to a table of pits: propose, examine, examine the survivors again, and keep one of each."""
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from pitwatch.geometry import centres_of, clearance, look_up
-from pitwatch.records import PIT, Mask, Table
-from pitwatch.vision.company import likely_debris
-from pitwatch.vision.finder import propose
-from pitwatch.vision.network import Network
-from pitwatch.vision.outline import fit_edges, hidden_rays, trace_edges
+from pitwatch.records import AREA_GRID, PIT, Floats, Mask, RadiusRange, Table
+from pitwatch.vision.dust import weighed_against_dust
+from pitwatch.vision.ellipses import Ellipses
+from pitwatch.vision.examiner import Findings, examine
+from pitwatch.vision.finder import LARGEST_RADIUS_PX, propose, unbeaten
+from pitwatch.vision.model import Model
+from pitwatch.vision.network import probability
+from pitwatch.vision.outline import exposed_share
 from pitwatch.vision.prepared import Prepared
-from pitwatch.vision.settling import settle
-from pitwatch.vision.texture import mere_texture
+from pitwatch.vision.rays import CORE, INSIDE, SURROUNDINGS, TURN
 
-_LEAST_CONTRAST = 0.07
-_LEAST_SUPPORT = 0.2
+COUNTED_SCORE = 0.4  # under a half, since the networks learnt on chips far dirtier than most
+_RECORDED_SCORE = 0.15
+_LEAST_OWN_OUTLINE = 0.35  # a shorter arc may be the tip of a larger pit, and gives no radius to trust
+_SECOND_LOOK_SCORE = 0.02
 _RANGE_SLACK_PX = 0.3  # a pit right at a limit must not be lost to fitting noise
+_SHRINK_FOR_LARGE = 3
+_LENGTHS = ("radius", "radius_as_seen", "semi_major", "semi_minor", "edge_width", "fit_error")
 
 
 @dataclass(frozen=True)
 class Found:
     pits: Table
-    captioned: Mask  # the regions that were not searched
+    examined: Mask  # on the area grid: not in a field stop's shadow, and not drawn on
+    undersize: int = 0  # pits outside the search range
     oversize: int = 0
-    smear: float = 0  # of pits that stand alone: 0 if equally sharp all round, about 0.5 when moving
 
 
-def find_pits(finder: Network, frame: Prepared, min_radius_px: float, max_radius_px: float) -> Found:
-    proposals, scores = propose(finder, frame, max_radius_px)
-    if len(proposals):
-        proposals, scores = settle(trace_edges(frame.full, proposals), scores)
-    if not len(proposals):
-        return Found(np.zeros(0, PIT), frame.captioned)
-    edges = fit_edges(frame.full, proposals)
-    outlines = edges.outlines
+def find_pits(model: Model, frame: Prepared, search: RadiusRange) -> Found:
+    pits, hidden = _candidates(model, frame)
+    if search.max_radius_px > LARGEST_RADIUS_PX and min(frame.size) > 2 * LARGEST_RADIUS_PX:
+        pits = _with_large_pits(pits, model, frame)
+    examined = cv2.resize(hidden.astype(np.float32), AREA_GRID[::-1], interpolation=cv2.INTER_AREA) == 0
+    pits = pits[look_up(examined, centres_of(pits), *frame.size)]
+    pits["cut"] = clearance(centres_of(pits), *frame.size) < pits["radius"]
+    pits["doubtful"] = pits["score"] < COUNTED_SCORE
+    sure = np.flatnonzero(~pits["doubtful"])
+    pits["doubtful"][sure] = exposed_share(outlines_of(pits[sure]), pits["radius"][sure], 0.05) < _LEAST_OWN_OUTLINE
+    counted = ~pits["doubtful"]
+    pits["overlaps"] = exposed_share(outlines_of(pits), rank=counted * 1.0) < 1
+    pits["overlaps"][counted] = exposed_share(outlines_of(pits[counted])) < 1
+    undersize = pits["radius"] < search.min_radius_px - _RANGE_SLACK_PX
+    oversize = pits["radius"] > search.max_radius_px + _RANGE_SLACK_PX
+    return Found(pits[~undersize & ~oversize], examined, int(sum(undersize & counted)), int(sum(oversize & counted)))
+
+
+def outlines_of(pits: Table) -> Ellipses:
+    stretch = np.log(pits["semi_major"] / pits["radius"]) * np.exp(2j * np.radians(pits["angle_deg"]))
+    return Ellipses(centres_of(pits), pits["radius"], stretch)
+
+
+def _candidates(model: Model, frame: Prepared) -> tuple[Table, Mask]:
+    """All that may be pits, and the finder's hidden cells."""
+    proposals = propose(model.finder, frame.half)
+    hints = proposals.hints()
+    first = examine(model.examiner, frame.full, proposals.outlines, hints)
+    hopeful = probability(first.logits) > _SECOND_LOOK_SCORE
+    second = examine(model.examiner, frame.full, first.outlines[hopeful], hints[hopeful])
+    # The finder sees a candidate's surroundings and the examiner its edge, so each has an equal say.
+    logits = (proposals.logits + first.logits) / 2
+    logits[hopeful] = (proposals.logits[hopeful] + second.logits) / 2
+    logits = weighed_against_dust(logits, first.outlines.radius)[hopeful]
+    pits = _table(second, logits)
+    return pits[unbeaten(second.outlines, logits) & (pits["score"] > _RECORDED_SCORE)], proposals.hidden
+
+
+def _with_large_pits(pits: Table, model: Model, frame: Prepared) -> Table:
+    """Pits beyond the networks' range are sought in a shrunken frame. At full size only fragments of them are seen."""
+    shrink = 1 / _SHRINK_FOR_LARGE
+    small = cv2.resize(frame.full, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+    large, _ = _candidates(model, Prepared.of(np.asarray(small)))
+    for name in _LENGTHS:
+        large[name] *= _SHRINK_FOR_LARGE
+    for name in ("x", "y"):
+        large[name] = (large[name] + 0.5) * _SHRINK_FOR_LARGE - 0.5
+    large = large[(large["radius"] > 0.9 * LARGEST_RADIUS_PX) & (large["score"] >= COUNTED_SCORE)]
+    fragment = (np.abs(centres_of(pits)[:, None] - centres_of(large)) < 0.8 * large["radius"]).any(1)
+    return np.concatenate([pits[~fragment], large])
+
+
+def _table(findings: Findings, logits: Floats) -> Table:
+    outlines = findings.outlines
     pits = np.zeros(len(outlines), PIT)
-    pits["x"], pits["y"], pits["radius"] = outlines.centre.real, outlines.centre.imag, outlines.radius
+    pits["x"], pits["y"] = outlines.centre.real, outlines.centre.imag
+    pits["radius"] = pits["radius_as_seen"] = outlines.radius
     pits["semi_major"], pits["semi_minor"] = outlines.semi_major, outlines.radius**2 / outlines.semi_major
     pits["angle_deg"] = np.degrees(np.angle(outlines.stretch)) / 2 % 180
-    pits["contrast"], pits["edge_width"], pits["fit_error"] = edges.contrast, edges.width_px, edges.fit_error_px
-    pits["radius_as_seen"], pits["core"] = outlines.radius, edges.core
-    pits["score"], pits["white"] = scores, edges.white
-    pits["cut"] = clearance(centres_of(pits), *frame.size) < outlines.radius
+    pits["edge_width"], pits["fit_error"] = findings.edge_width_px, findings.fit_error_px
+    pits["score"] = probability(logits)
+    pits["contrast"], pits["core"], pits["white"] = _looks(findings)
+    return pits
 
-    real = (edges.contrast >= _LEAST_CONTRAST) & (edges.support >= _LEAST_SUPPORT)
-    real &= ~look_up(frame.captioned, outlines.centre, *frame.size) & ~mere_texture(frame.quarter, pits)
-    if real.any():
-        hidden = hidden_rays(outlines[real], np.zeros(real.sum(), np.float32))
-        pits["overlaps"][real] = hidden.any(1)
-        real[real] = 1 - hidden.mean(1) >= _LEAST_SUPPORT
-    real[real] = ~likely_debris(pits[real], edges.core[real])
-    oversize = real & (outlines.radius > max_radius_px + _RANGE_SLACK_PX)
-    kept = real & ~oversize & (outlines.radius >= min_radius_px - _RANGE_SLACK_PX)
-    alone = kept & (edges.visible > 0.9)
-    smear = float(abs(edges.smear[alone].mean())) if alone.sum() >= 3 else 0
-    return Found(pits[kept], frame.captioned, int(oversize.sum()), smear)
+
+def _looks(findings: Findings) -> tuple[Floats, Floats, Mask]:
+    """Contrast, core brightness and polarity. Rays that end in another pit have little weight."""
+    levels = findings.rays.levels.astype(np.float32)
+    shares = findings.ray_weights / findings.ray_weights.sum(1, keepdims=True)
+    profile = (shares[:, None] @ levels)[:, 0]
+    surroundings = np.maximum(profile[:, SURROUNDINGS], 1)
+    ring = profile[:, INSIDE].min(1)
+    # Under light from one side the darkest part lies on the other, and a mean over all rays would hide it.
+    inside = levels[..., INSIDE]
+    lopsided = 2 * np.hypot(TURN.real @ inside, TURN.imag @ inside) / len(TURN)
+    darkest = np.minimum(ring, (inside.mean(1) - lopsided).min(1))
+    core = profile[:, CORE]
+    white = core - darkest > 0.2 * (surroundings - darkest)
+    return np.clip(1 - darkest / surroundings, 0, 1), core / surroundings, white

@@ -1,9 +1,8 @@
-"""What several steps need of a frame, worked out once."""
+"""A frame with the smaller copies that several steps need."""
 
 from dataclasses import dataclass
 
-from pitwatch.records import Image, Mask
-from pitwatch.vision.captions import captioned_regions
+from pitwatch.records import Image
 from pitwatch.vision.sampling import halve
 
 
@@ -12,12 +11,11 @@ class Prepared:
     full: Image
     half: Image
     quarter: Image
-    captioned: Mask  # the regions to leave out
 
     @classmethod
     def of(cls, frame: Image) -> "Prepared":
         half = halve(frame)
-        return cls(frame, half, halve(half), captioned_regions(frame))
+        return cls(frame, half, halve(half))
 
     @property
     def size(self) -> tuple[int, int]:

@@ -8,16 +8,19 @@ import numpy as np
 from pitwatch.records import Image, RadiusRange, Reading, Verdict, usable
 from pitwatch.vision.classifier import classify
 from pitwatch.vision.curve_judging import corrected_regardless, judge_by_curve
-from pitwatch.vision.edges import survey_edges
-from pitwatch.vision.judging import judge, polarity_of
+from pitwatch.vision.focus import TYPICAL_SHARE, FocusLimit
+from pitwatch.vision.gauge import survey_focus
+from pitwatch.vision.judging import judge, plainly_blurred, polarity_of
 from pitwatch.vision.model import Model
 from pitwatch.vision.pits import find_pits
 from pitwatch.vision.prepared import Prepared
+from pitwatch.vision.unexplained import DARK_FIELD, unexplained
 
 _OBSTACLE_REASONS = {
     Verdict.MARK: "Engraved characters or code dots are in view.",
     Verdict.DARK: "Part or all of the frame is dark, as at the chip's edge.",
     Verdict.CROWDED: "The pits are so many that they merge.",
+    Verdict.UNEXPLAINED: DARK_FIELD,
 }
 _SURELY_CROWDED = 0.97
 _LEAST_STANDING_ALONE = 1 / 3  # of the pits; with fewer, over a tenth of them are lost under others
@@ -26,7 +29,7 @@ _LEAST_STANDING_ALONE = 1 / 3  # of the pits; with fewer, over a tenth of them a
 def read_frame(frame: Image, model: Model, search: RadiusRange) -> Reading:
     height, width = frame.shape
     scores = classify(model.classifier, frame)
-    obstacle = max(_OBSTACLE_REASONS, key=lambda verdict: scores[verdict])
+    obstacle = max(_OBSTACLE_REASONS, key=lambda verdict: scores.get(verdict, 0))
     reading = Reading(obstacle, scores[obstacle], _OBSTACLE_REASONS[obstacle])
     clear = scores["clear"] >= 0.5
     # No sharp line parts dense from crowded, so in doubt the pits themselves decide.
@@ -38,24 +41,30 @@ def read_frame(frame: Image, model: Model, search: RadiusRange) -> Reading:
 
 
 def _read_clear_frame(frame: Prepared, model: Model, search: RadiusRange) -> Reading:
-    survey, find = survey_edges(frame), cache(partial(find_pits, model.finder, frame, *search))
-    judge_under = partial(judge, survey, find, frame.size, max_radius_px=search.max_radius_px)
-    if model.curve is None or (survey and survey.streaked):
+    survey, find = survey_focus(model.gauge, frame), cache(partial(find_pits, model, frame, search))
+
+    def judge_under(limit: FocusLimit) -> Reading:
+        if blurred := plainly_blurred(survey, limit, search):
+            return blurred
+        judged = judge(find(), survey, frame.size, limit)
+        return unexplained(judged, frame, find(), search) or judged
+
+    if model.curve is None or (survey and survey.moving):
         return judge_under(model.focus_limit)
-    width_px = survey.width_px if survey else None
+    width_px = survey.width_px(TYPICAL_SHARE) if survey else None
     return judge_by_curve(frame.full, model.curve, width_px, judge_under, model.focus_limit)
 
 
 def _disproves_crowding(judged: Reading) -> bool:
     """Blur runs pits together too."""
     if judged.verdict is Verdict.GOOD:
-        return bool(np.mean(~judged.pits["overlaps"]) >= _LEAST_STANDING_ALONE)
+        return bool(np.mean(~judged.pits["overlaps"][~judged.pits["doubtful"]]) >= _LEAST_STANDING_ALONE)
     return judged.verdict is Verdict.BLURRED
 
 
 def measure_regardless(frame: Image, model: Model, search: RadiusRange) -> Reading:
     """The pits of a frame that a person has accepted."""
-    found = find_pits(model.finder, Prepared.of(frame), *search)
+    found = find_pits(model, Prepared.of(frame), search)
     found.pits["in_focus"] = True
     whole = found.pits[usable(found.pits)]
     reading = Reading(
@@ -68,6 +77,6 @@ def measure_regardless(frame: Image, model: Model, search: RadiusRange) -> Readi
         oversize_pits=found.oversize,
         polarity=polarity_of(whole),
         edge_width_px=float(np.median(whole["edge_width"])) if len(whole) else None,
-        sharp_regions=(~found.captioned).repeat(8, 0).repeat(8, 1),
+        sharp_regions=found.examined,
     )
     return corrected_regardless(reading, frame, model.curve) if model.curve else reading
