@@ -52,12 +52,14 @@ def focus_aid(backend: Daemon, db: Db) -> FocusAid:
     ][-_LATEST_FRAMES:]
     too_far = set(telling[-_UNTOLD_IN_A_ROW:]) == {None}
     recent = [] if too_far else [steps for steps in telling if steps is not None]
+    # A few snapshots, taken while turning the focus, are not a scan at one setting.
+    scanned = burst.ended and len(members) >= backend.settings.burst.min_frames
     return FocusAid.model_validate(
         {
             "curve": curve,
             "recent_steps": [round(steps, 2) for steps in recent],
             "way_to_focus": curve.turned.of_change(-recent[-1]) if recent else None,
             "too_far_to_tell": too_far,
-            "next_burst": advice_after(db, burst, backend.settings.model) if burst.ended else None,
+            "next_burst": advice_after(db, burst, backend.settings.model) if scanned else None,
         }
     )

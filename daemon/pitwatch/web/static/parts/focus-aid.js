@@ -6,7 +6,7 @@ const ARROWS = { forward: "→", back: "←", clockwise: "↻", anticlockwise: "
 const IN_FOCUS_DEPTHS = 0.4;
 const SCALE_REACH = 2; // times the usable range
 
-const turn = (way, steps) => `${ARROWS[way]} ${number(Math.abs(steps), 1)} ${way}`;
+const turn = (way, steps) => `${ARROWS[way]} ${number(Math.abs(steps), 1)} steps ${way}`;
 
 const reading = (kind, label, headline, note) =>
   h("div", { class: `reading ${kind}` }, h("span", null, label), h("b", null, headline), h("span", null, note));
@@ -18,7 +18,7 @@ function latest({ curve, recent_steps: recent, way_to_focus: way, too_far_to_tel
   if (Math.abs(steps) < IN_FOCUS_DEPTHS * curve.depth_steps) return reading("sharp", "Latest frame", "✓ In focus", "");
   const [low, high] = curve.usable_steps;
   const kind = low <= steps && steps <= high ? "near" : "off";
-  return reading(kind, "Latest frame: turn", turn(way, steps), "steps of the focus stack, to reach best focus");
+  return reading(kind, "Latest frame: turn", turn(way, steps), "to reach best focus");
 }
 
 /** The latest frames as dots on a line, with the usable range marked. The newest is the largest. */
@@ -48,7 +48,7 @@ function draw(aid) {
   if (!aid.curve) return [];
   if (!aid.next_burst) return [latest(aid), aid.recent_steps.length > 0 && scale(aid)];
   const { way, change_steps: steps, new_frames: frames } = aid.next_burst;
-  const note = `steps of the focus stack, which should bring in ${count(frames, "new frame")}`;
+  const note = `which should bring in ${count(frames, "new frame")}`;
   return reading("near", "For the next burst: turn", turn(way, steps), note);
 }
 

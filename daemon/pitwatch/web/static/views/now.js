@@ -95,7 +95,7 @@ export function nowView() {
       sentence.show(healthSentence(status, now.burst));
       age.textContent = current ? `Last frame ${duration(status.last_frame_age_seconds)} ago` : "";
       standingCard.show(current);
-      aid.show(current?.focus);
+      aid.show(current?.burst.coming_in || !current?.chip.enough.reached ? current?.focus : null);
       alerts.show(now.active);
       notifications.show({ failures: status.delivery_failures, until: status.snoozed_until });
       doubt.show(now.grouping_doubt);
