@@ -18,6 +18,7 @@ _SAME_EITHER_SIDE = 0.01
 _LIKE_PITS, _LIKE_SIZE = 7, 0.15
 _LEAST_FITTING_SHARE = 0.55
 _ALWAYS_USABLE_DEPTHS, _MOST_WIDENED = 0.75, 1.2
+_RANGE_POWER = 0.8  # of the radius
 _LEAST_SPOTS, _MOST_SPOTS = 3, 10
 
 
@@ -105,11 +106,13 @@ def _fits_well(gauged: Gauged, curve: FocusCurve) -> Mask:
 
 
 def _usable_steps(radii_px: Floats, gauged: Gauged, curve: FocusCurve) -> tuple[float, float]:
-    """Pits smaller than a stack's are lost to blur sooner, in proportion. A frame's smaller pits set its range, or
-    its spectrum would lose them unnoticed."""
+    """Pits smaller than a stack's are lost to blur sooner, nearly in proportion. A frame's smaller pits set its range,
+    or its spectrum would lose them unnoticed."""
     reach = np.abs([look.usable_steps for look in curve.looks])[gauged.look]
     share = radii_px / np.array([look.small_radius_px for look in curve.looks])[gauged.look]
-    reach = np.clip(share[:, None] * reach, _ALWAYS_USABLE_DEPTHS * curve.depth_steps, _MOST_WIDENED * reach)
+    reach = np.clip(
+        share[:, None] ** _RANGE_POWER * reach, _ALWAYS_USABLE_DEPTHS * curve.depth_steps, _MOST_WIDENED * reach
+    )
     before, after = np.quantile(reach, SMALL_PITS, 0).tolist()
     return -before, after
 

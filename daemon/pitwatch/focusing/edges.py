@@ -8,7 +8,7 @@ import numpy as np
 
 from pitwatch.focusing import fitting
 from pitwatch.focusing.curve import CURVE_STEPS, EXTRAPOLATED, SMALL_PITS, FocusCurve, Look
-from pitwatch.focusing.gauging import readable
+from pitwatch.focusing.gauging import fitted_plane, readable
 from pitwatch.focusing.profiles import edge_profiles
 from pitwatch.focusing.stack import StackError, StackFrame, require_pits
 from pitwatch.focusing.tracking import Tracks
@@ -71,8 +71,9 @@ def measure_stack(stack: Sequence[StackFrame], tracks: Tracks) -> StackEdges:
     usual_sharpness = np.median(sharpness, 1)
     _require_focus(stack, usual_sharpness)
     own_best = np.array([fitting.sharpest_step(steps, own) for own in sharpness.T])
-    own_best = fitting.smoothed_over_field(centres_of(sharp[columns]), own_best)
-    best = float(np.median(own_best))
+    centres = centres_of(sharp[columns])
+    plane = fitted_plane(centres, own_best)
+    best, own_best = plane.steps, plane.at(centres)
     if not steps[0] < best < steps[-1]:
         raise StackError("The stack never passes through focus: most pits are sharpest at one of its ends.")
     radii_px = np.array([np.interp(at, steps, seen) for at, seen in zip(own_best, pits["radius"].T, strict=True)])

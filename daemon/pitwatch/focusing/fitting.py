@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 from scipy.interpolate import CubicHermiteSpline, CubicSpline, PchipInterpolator
-from scipy.ndimage import gaussian_filter1d
-from scipy.optimize import least_squares
+from scipy.ndimage import gaussian_filter1d, label
 
-from pitwatch.records import Floats, Indices, Points
+from pitwatch.records import Floats, Indices
 
 SAMPLE_PX = 0.5
 _LOOK_SIZE_RATIO, _LOOK_SHADE_STEP = 1.25, 0.14
 _LEAST_IN_LOOK = 4
+_NEAR_FOCUS = 0.2  # of the sharpness's range
 
 
 def blur_of(profile: Floats, offsets_px: Floats) -> float:
@@ -38,7 +38,9 @@ def sharpest_step(steps: Floats, sharpness: Floats) -> float:
     if top in (0, len(steps) - 1):
         return float(steps[top])
     squared_blur = (sharpness / sharpness[top] + 1e-9) ** (-2 / 7)  # as for a Gaussian edge
-    near = (squared_blur < 1.75) | (np.abs(np.arange(len(steps)) - top) <= 1)
+    # Far from focus only noise is left, which would flatten the parabola.
+    runs, _ = label(sharpness > sharpness.min() + _NEAR_FOCUS * np.ptp(sharpness))
+    near = (runs == runs[top]) | (np.abs(np.arange(len(steps)) - top) <= 1)
     bend, slope, _ = np.polyfit(steps[near] - steps[top], squared_blur[near], 2, w=1 / squared_blur[near])
     return float(np.clip(steps[top] - slope / (2 * max(bend, 1e-9)), steps[near][0], steps[near][-1]))
 
@@ -48,16 +50,6 @@ def depth_of_focus(steps: Floats, widths_px: Floats) -> float:
     growth = np.sqrt((widths_px / widths_px.min()) ** 2 - 1)
     telling = np.argsort(np.abs(growth - 1.5))[:3]
     return float(np.abs(steps[telling]).sum() / max(growth[telling].sum(), 0.1))
-
-
-def smoothed_over_field(centres: Points, values: Floats) -> Floats:
-    """The values on the plane that fits them best; a few wild ones have no say."""
-    middle = float(np.median(values))
-    across = (centres - centres.mean()) / np.abs(centres - centres.mean()).max()
-    design = np.c_[np.ones(len(centres)), across.real, across.imag]
-    scatter = float(np.median(np.abs(values - middle))) + 1e-3
-    fit = least_squares(lambda plane: design @ plane - values, [middle, 0, 0], loss="cauchy", f_scale=scatter)
-    return np.asarray(design @ fit.x)
 
 
 def like_pits(radii_px: Floats, insides: Floats) -> list[Indices]:

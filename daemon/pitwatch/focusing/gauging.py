@@ -62,7 +62,7 @@ def gauge(frame: Image, pits: Table, curve: FocusCurve) -> Gauged | None:
     rough, chosen = _likeliest_plane(fits, cost, centres)
     fits, cost = fits[chosen], cost[chosen]
     own = _own_steps(fits, rough, curve.depth_steps)
-    plane = _fitted_plane(centres, own)
+    plane = fitted_plane(centres, own)
     steps = plane.at(centres)
     mirrored = (fits.steps * steps[:, None] < 0) & (
         np.abs(fits.steps - steps[:, None]) > _MIRROR_DEPTHS * curve.depth_steps
@@ -125,7 +125,7 @@ def _own_steps(fits: Fits, expected: Floats, depth_steps: float) -> Floats:
     return np.asarray(fits.steps[:, 0] + place * (fits.steps[:, 1] - fits.steps[:, 0]))
 
 
-def _fitted_plane(centres: Points, steps: Floats) -> Plane:
+def fitted_plane(centres: Points, steps: Floats) -> Plane:
     """Least squares with Cauchy weights. The plane is level unless its tilt stands out of the scatter."""
     level = Plane(complex(centres.mean()), float(np.median(steps)))
     if len(centres) < _LEAST_PITS_FOR_TILT:
