@@ -160,14 +160,19 @@ def _typical(errors: Floats) -> float:
     return float(np.clip(errors, *np.quantile(errors, [0.1, 0.9])).mean())
 
 
+def _passes(check: Check, depth_steps: float) -> bool:
+    """Close to focus, blur loses no pits, and half of a small stack gives a noisy check. Only a gross error counts."""
+    if check.error is None:
+        return False
+    if abs(check.steps) <= _SIDE_SHOWS * depth_steps:
+        return abs(check.error) <= _MOST_TRIM
+    tolerance = _RADIUS_TOLERANCE + min(check.chance, _RADIUS_TOLERANCE / 2)
+    return check.found_share >= _LEAST_FOUND and abs(check.error) <= tolerance
+
+
 def _usable_range(checks: list[Check], depth_steps: float, reach_steps: float) -> tuple[float, float]:
     """Outward from best focus while frames pass, and then part of the way to the first that fails."""
-    passes = [
-        check.found_share >= _LEAST_FOUND
-        and check.error is not None
-        and abs(check.error) <= _RADIUS_TOLERANCE + min(check.chance, _RADIUS_TOLERANCE / 2)
-        for check in checks
-    ]
+    passes = [_passes(check, depth_steps) for check in checks]
     steps = [check.steps for check in checks]
     nearest = int(np.argmin(np.abs(steps)))
 
@@ -186,7 +191,7 @@ def _usable_range(checks: list[Check], depth_steps: float, reach_steps: float) -
     if not (passes[nearest] and sides_differ) or min(-low, high) < _LEAST_USABLE * depth_steps:
         raise StackError(
             "The stack gives no curve that can be trusted: even near best focus, radii are not corrected to within "
-            f"{_RADIUS_TOLERANCE:.0%}. The frames may be too far apart or out of order, or the pits may look the same "
+            f"{_MOST_TRIM:.0%}. The frames may be too far apart or out of order, or the pits may look the same "
             "on both sides of focus."
         )
     return low, high
