@@ -1,4 +1,4 @@
-"""The pits here follow a real focus stack: edges of 4.5 px at best, and a radius that moves 3 % a step."""
+"""The pits here follow a real focus stack: edges of 3.9 px at best, and a radius that moves 3 % a step."""
 
 import math
 from dataclasses import replace
@@ -12,7 +12,7 @@ from tests.made_up_pits import scatter, view_of
 
 def seen(field, steps, per_step=0.03, corrected=False):
     pits = scatter(np.random.default_rng(field), 40)
-    pits["edge_width"] = edge = 4.5 * math.hypot(1, steps / 2.2)
+    pits["edge_width"] = edge = 3.9 * math.hypot(1, steps / 2.5)
     pits["radius"] *= 1 - per_step * steps
     return replace(view_of(pits, edge=edge), focus_corrected=corrected)
 

@@ -13,7 +13,7 @@ from pitwatch.focusing.profiles import edge_profiles
 from pitwatch.focusing.stack import StackError, StackFrame, require_pits
 from pitwatch.focusing.tracking import Tracks
 from pitwatch.geometry import centres_of
-from pitwatch.records import Floats, Indices, Mask
+from pitwatch.records import Floats, Indices, Mask, Points
 
 _MOST_PITS = 300
 _SOFTER_AT_ENDS = 0.5  # of the best sharpness
@@ -24,6 +24,7 @@ class StackEdges:
     """The stack's measurements. Arrays have a row for each frame, then a column for each pit that was read."""
 
     steps: Floats  # from best focus, for the field as a whole
+    centres: Points
     radii_px: Floats  # at best focus
     offsets_px: Floats
     profiles: Floats  # as on a level chip
@@ -85,7 +86,9 @@ def measure_stack(stack: Sequence[StackFrame], tracks: Tracks) -> StackEdges:
     inside = np.abs(offsets_px / radii_px[:, None] + 0.45) <= 0.25
     insides = np.mean(profiles[np.abs(steps).argmin()], 1, where=inside)
     rows, sharp_edge_px = tracks.rows[:, columns], float(widths_px.min())
-    return StackEdges(steps, radii_px, offsets_px, profiles, rows, insides, blur_px, depth_steps, sharp_edge_px)
+    return StackEdges(
+        steps, centres, radii_px, offsets_px, profiles, rows, insides, blur_px, depth_steps, sharp_edge_px
+    )
 
 
 def _require_focus(stack: Sequence[StackFrame], sharpness: Floats) -> None:

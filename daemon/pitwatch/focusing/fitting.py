@@ -48,7 +48,9 @@ def sharpest_step(steps: Floats, sharpness: Floats) -> float:
 def depth_of_focus(steps: Floats, widths_px: Floats) -> float:
     """The defocus that doubles the square of the edges' width. `steps` count from best focus."""
     growth = np.sqrt((widths_px / widths_px.min()) ** 2 - 1)
-    telling = np.argsort(np.abs(growth - 1.5))[:3]
+    # Far from focus the widths level off, so the nearest frames that are plainly softer decide.
+    softer = np.flatnonzero(growth >= min(1, growth.max()))
+    telling = softer[np.argsort(np.abs(steps[softer]))[:2]]
     return float(np.abs(steps[telling]).sum() / max(growth[telling].sum(), 0.1))
 
 

@@ -21,7 +21,7 @@ _RADIUS_TOLERANCE = 0.01
 # An edge wider than this share of the radius draws on the core, so what holds for one field fails for the next.
 _WIDEST_EDGE, _ALWAYS_ALLOWED_WIDENING = 0.62, 1.8
 _MOST_TRIM = 0.02  # a frame that is further off has failed, and is not to be patched
-_BEYOND_LAST_PASS, _LEAST_USABLE, _SIDE_SHOWS = 0.5, 0.4, 0.6  # in depths of focus
+_BEYOND_LAST_PASS, _LEAST_USABLE, _SIDE_SHOWS, _CLOSE = 0.4, 0.25, 0.6, 1.2  # in depths of focus
 
 
 @dataclass(frozen=True)
@@ -123,10 +123,10 @@ def _found_shares(tracks: Tracks) -> Floats:
 
 
 def _checks(study: _Study, found_shares: Floats) -> list[Check]:
-    """Each half of the pits is tried on a curve from the other half: with all frames, and without the one tried."""
+    """Each half of the field is tried on a curve from the other half: with all frames, and without the one tried."""
     edges = study.edges
-    odd = np.argsort(np.argsort(edges.radii_px)) % 2 == 1
-    halves = [(pits, study.leftovers(pits)) for pits in (odd, ~odd)]
+    left = edges.centres.real < np.median(edges.centres.real)
+    halves = [(pits, study.leftovers(pits)) for pits in (left, ~left)]
     curves = [study.curve(*half) for half in halves]
 
     def tried(curves: list[FocusCurve], index: int) -> list[_Trial]:
@@ -143,7 +143,9 @@ def _checks(study: _Study, found_shares: Floats) -> list[Check]:
         if trials := tried(curves, index):
             errors = np.concatenate([trial.errors for trial in trials])
             spread = 1.5 * float(np.median(np.abs(errors - np.median(errors))))
-            check = replace(check, error=_typical(errors), chance=spread / math.sqrt(len(errors)))
+            worse_half = max(abs(_typical(trial.errors)) for trial in trials)
+            chance = spread / math.sqrt(len(errors) / len(trials))
+            check = replace(check, error=_typical(errors), worse_half=worse_half, chance=chance)
         inner = 0 < index < len(study.stack) - 1
         if trials and inner and (trials := tried([study.curve(*half, without=index) for half in halves], index)):
             steps_off = [trial.steps - check.steps for trial in trials if trial.steps is not None]
@@ -161,13 +163,14 @@ def _typical(errors: Floats) -> float:
 
 
 def _passes(check: Check, depth_steps: float) -> bool:
-    """Close to focus, blur loses no pits, and half of a small stack gives a noisy check. Only a gross error counts."""
+    """Close to focus blur loses no pits, and only a gross error counts. Further out each half of the field must pass
+    by itself, since their errors tend to cancel."""
     if check.error is None:
         return False
-    if abs(check.steps) <= _SIDE_SHOWS * depth_steps:
+    if abs(check.steps) <= _CLOSE * depth_steps:
         return abs(check.error) <= _MOST_TRIM
-    tolerance = _RADIUS_TOLERANCE + min(check.chance, _RADIUS_TOLERANCE / 2)
-    return check.found_share >= _LEAST_FOUND and abs(check.error) <= tolerance
+    tolerance = _RADIUS_TOLERANCE + min(check.chance, _RADIUS_TOLERANCE / 4)
+    return check.found_share >= _LEAST_FOUND and check.worse_half <= tolerance
 
 
 def _usable_range(checks: list[Check], depth_steps: float, reach_steps: float) -> tuple[float, float]:
@@ -186,7 +189,7 @@ def _usable_range(checks: list[Check], depth_steps: float, reach_steps: float) -
 
     low, high = max(limit(-1), -reach_steps), min(limit(1), reach_steps)
     # Close to focus a frame on the wrong side would pass too, so the sides must have been told apart further out.
-    outer = [check for check in checks if low <= check.steps <= high and abs(check.steps) > _SIDE_SHOWS * depth_steps]
+    outer = [check for check in checks if _SIDE_SHOWS < abs(check.steps) / depth_steps < 2 and check.error is not None]
     sides_differ = outer and all(abs(check.left_out_steps or 0) < abs(check.steps) for check in outer)
     if not (passes[nearest] and sides_differ) or min(-low, high) < _LEAST_USABLE * depth_steps:
         raise StackError(

@@ -41,7 +41,8 @@ class Check:
     found_share: float  # of the sharpest frame's pits
     shift: float | None = None  # of the radii as seen
     error: float | None = None  # of corrected radii, by curves fitted to other pits
-    chance: float = 0.0  # the standard error of that
+    worse_half: float = 0.0  # the size of that error in the half of the field where it is larger
+    chance: float = 0.0  # the standard error in a half
     left_out_error: float | None = None  # by curves fitted to other pits in the other frames
     left_out_steps: float | None = None  # the error in the defocus by those
 

@@ -15,10 +15,10 @@ from pitwatch.physics.views import Tally
 from pitwatch.records import Floats, usable
 
 CORRECTED_ERROR = 0.01  # a focus curve is used only as far from focus as it keeps within this
-_SHARE_PER_BLUR_PX = 0.014  # of the radius, as a real focus stack gives it
+_SHARE_PER_BLUR_PX = 0.017  # of the radius, as a real focus stack gives it
 _WEIGHT_OF_THAT_PX = 3  # it counts for as much as repeats whose blurs differ by so much in all
 _SHARPEST_LIKELY_PX = 3.0  # the best edge width that a microscope is assumed to reach
-_UNSEEN_BLUR, _LEAST_UNSEEN_PX = 0.4, 2.0  # the first is of the best width; so much hardly widens an edge
+_UNSEEN_BLUR, _LEAST_UNSEEN_PX = 0.4, 1.75  # the first is of the best width; so much hardly widens an edge
 _PLAINLY_SOFTER, _PLAIN_CHANGE = 1.1, 0.005
 _LEAST_PITS, _MOST_REPEATS = 5, 40
 _MOST_ERROR = 0.15
