@@ -1,0 +1,1 @@
+"""What a focus curve achieves, and what it costs."""
