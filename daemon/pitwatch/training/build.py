@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,19 +15,20 @@ import structlog
 from pitwatch.simulate.efficiency_trial import measure_efficiency
 from pitwatch.training import networks
 from pitwatch.training.card import write_card
-from pitwatch.training.classifier_examples import classifier_example
-from pitwatch.training.examiner_examples import examiner_examples
+from pitwatch.training.classifier_examples import classifier_example, small_frame_example
+from pitwatch.training.examiner_examples import PIT_WEIGHT, examiner_examples
 from pitwatch.training.examples import Examples, simulate
 from pitwatch.training.finder_examples import finder_example
 from pitwatch.training.fit import fit, predict
 from pitwatch.training.gauge_examples import gauge_examples
 from pitwatch.training.recipes import RECIPES
-from pitwatch.training.scenes import Scene, draw_plain_scene, draw_scene
+from pitwatch.training.scenes import Scene, draw_haloed_scene, draw_plain_scene, draw_scene
 from pitwatch.vision.model import load_model, model_files, save_network
 from pitwatch.vision.network import Network
 
 UNSHIPPED_SEEDS = 2**31 + 1  # added to a seed, it goes beyond any that a shipped model was built from
 _CALIBRATION_BYTES = 6_000_000  # of examples, from which the int8 ranges are set
+_EXACT_EDGE_WEIGHT = 3
 _FIRST_ROUND = 0.3  # of the examiner's steps
 log = structlog.get_logger()
 
@@ -55,7 +56,9 @@ def build(order: Order, names: Collection[str]) -> None:
     fill_from(order.folder)
     if "classifier" in names:
         drawn = simulate(classifier_example, order.seed, order.frames_in_all("classifier"))
-        _train(order, "classifier", *map(Examples.of, _split(order, "classifier", drawn)))
+        usual, unseen = map(Examples.of, _split(order, "classifier", drawn))
+        _train(order, "classifier", usual, unseen)
+        _refine_classifier(order, usual, unseen)
     if "gauge" in names:
         drawn = simulate(partial(gauge_examples, without=order.without), order.seed, order.frames_in_all("gauge"))
         _train(order, "gauge", *map(Examples.of_batches, _split(order, "gauge", drawn)))
@@ -67,6 +70,7 @@ def build(order: Order, names: Collection[str]) -> None:
         plain_count = order.frames("examiner") - order.frames("finder")
         plain = simulate(partial(draw_plain_scene, without=order.without), order.seed, plain_count)
         _train_examiner(order, plain + scenes)  # it learns the mistakes of one finder
+        _refine_examiner(order, plain, scenes)
     write_card(order.folder)
     log.info("measuring efficiency")
     efficiency = measure_efficiency(load_model(order.folder))
@@ -84,6 +88,16 @@ def _train(order: Order, name: str, training: Examples, unseen: Examples) -> Non
     save(name, order.folder, model, training, unseen, _record(order, name))
 
 
+def _refine_classifier(order: Order, usual: Examples, unseen: Examples) -> None:
+    """A second, gentler round, in which small frames come up often."""
+    small = Examples.of(simulate(small_frame_example, order.seed, order.frames("classifier") // 3))
+    model, training = load_float("classifier", order.folder), usual.joined(small, 0.35)
+    steps = max(order.steps("classifier") * 2 // 5, 2)
+    fit(model, training, RECIPES["classifier"].method, steps, np.random.default_rng(order.seed), peak_rate=1.5e-3)
+    record = {"seed": order.seed, "training_frames": len(training), "steps": order.steps("classifier") + steps}
+    save("classifier", order.folder, model, training, unseen, record)
+
+
 def _train_examiner(order: Order, scenes: list[Scene]) -> None:
     """In two rounds, since in use it sees each candidate again where its own first look has put it."""
     keras.utils.set_random_seed(order.seed)
@@ -97,6 +111,25 @@ def _train_examiner(order: Order, scenes: list[Scene]) -> None:
         fit(model, training, recipe.method, max(int(share * order.steps("examiner")), 2), rng, peak_rate=3e-3)
         earlier = Network(_to_int8("examiner", model, training))
     save("examiner", order.folder, model, training, unseen, _record(order, "examiner"))
+
+
+def _refine_examiner(order: Order, plain: list[Scene], scenes: list[Scene]) -> None:
+    """A last, gentle round, in which the edges of plain and haloed pits count most."""
+    count, rng = max(len(plain) // 2, 4), np.random.default_rng(order.seed)
+    haloed = simulate(draw_haloed_scene, order.seed, count) if order.without not in ("haloed", "bowl") else []
+    exact = [replace(scene, edge_weight=_EXACT_EDGE_WEIGHT) for scene in plain + haloed]
+    usual, held_out = _split(order, "finder", scenes)
+    finder, earlier = (Network((order.folder / f"{name}.tflite").read_bytes()) for name in ("finder", "examiner"))
+    of_edges, of_all, unseen = (
+        Examples.of_batches(examiner_examples(scene, finder, earlier, rng) for scene in part)
+        for part in (exact, usual[: len(usual) // 2], held_out)
+    )
+    of_edges.targets[:, PIT_WEIGHT] = 0  # so many plain pits would teach it to believe in anything round
+    training = of_all.joined(of_edges, 0.25)
+    model, steps = load_float("examiner", order.folder), max(order.steps("examiner") // 4, 2)
+    fit(model, training, RECIPES["examiner"].method, steps, rng, peak_rate=5e-4)
+    record = _record(order, "examiner")
+    save("examiner", order.folder, model, training, unseen, record | {"steps": record["steps"] + steps})
 
 
 def _record(order: Order, name: str) -> dict[str, Any]:

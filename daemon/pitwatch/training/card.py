@@ -31,6 +31,7 @@ a share of pits.
 
 - Some part of a pit must be darker than the plastic around it, as in transmitted bright-field light.
 - The finder knows radii of 3 to 70 px. Larger pits are sought in the frame at a third of its size.
+- A very oblique track, whose mouth is about twice as long as it is wide, can be taken for a scratch.
 - Frames with under about 30 % of their area in pits were taught as `clear`, and over 60 % as `crowded`. Between, either
   answer may come.
 - Engraving on under 2.5 % of a frame, fewer than three code dots, and a dark edge on under 10 % were not taught.

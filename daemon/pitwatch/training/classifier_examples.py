@@ -19,6 +19,19 @@ def one_hot(name: str) -> Floats:
     return np.asarray(np.array(CLASSES) == name, np.float32)
 
 
+def small_frame_example(seed: tuple[int, ...]) -> tuple[Image, Floats]:
+    """Large pits in a small frame, mostly out of focus. They are the easiest to mistake for engraving."""
+    rng = np.random.default_rng([*seed, 1])
+    label = str(rng.choice(CLASSES[:4], p=(0.6, 0.25, 0.05, 0.1)))
+    surface, frame_width = Surface.random(rng), rng.uniform(600, 900)
+    population = replace(surface.population, radius_px=rng.uniform(14, 52), cover=rng.uniform(0.03, 0.35))
+    microscope = microscope_for(population, rng, 384, 288, 384 / frame_width)
+    steps = rng.normal(0, 1) if label == Verdict.CROWDED or rng.random() < 0.35 else rng.uniform(-8, 8)
+    focus = Focus(steps, 0, rng.uniform(20, 90) * (rng.random() < 0.12), rng.integers(2) * math.pi / 2)
+    field = Field(replace(surface, population=population), obstacle=None if label == "clear" else Verdict(label))
+    return thumbnail(cv2.resize(photograph(field, microscope, focus, rng).image, (640, 480))), one_hot(label)
+
+
 def classifier_example(seed: tuple[int, ...]) -> tuple[Image, Floats]:
     """A thumbnail and its class, one-hot."""
     rng = np.random.default_rng(seed)

@@ -90,11 +90,25 @@ def draw_plain_scene(seed: tuple[int, ...], without: str | None = None) -> Scene
     surface, microscope = random_setup(rng, SCENE_PX, without)
     radius = rng.uniform(7, 60)
     population = replace(
-        surface.population, radius_px=radius, spread=0.15, oblique_share=0, clumped_share=0, shoulder=0, least_strength=1,
-        halo_width_px=rng.uniform(1, 4.5), halo_offset=rng.uniform(0.3, 2),
+        surface.population, radius_px=radius, spread=0.15, oblique_share=0, clumped_share=0, shoulder=0,
+        least_strength=1, halo_width_px=rng.uniform(1, 4.5), halo_offset=rng.uniform(0.3, 2),
     ).with_count(min(30, 9 + 4000 / radius**2), SCENE_PX**2)  # fmt: skip
     microscope = replace(microscope, blur_px=rng.uniform(0.6, 1.6), gamma=1, sharpening=0, stop=None)
     return _scene(replace(surface, population=population), microscope, Focus(), rng)
+
+
+def draw_haloed_scene(seed: tuple[int, ...]) -> Scene:
+    """A halo draws the steepest point outward, by an amount that takes many examples to learn."""
+    rng = np.random.default_rng([*seed, 2])
+    radius = rng.triangular(4, 56, 64)  # a scene holds fewer large pits
+    population = Population(
+        (str(rng.choice(["haloed", "haloed", "haloed", "bowl"])),), radius, spread=0.15, floor=rng.uniform(0.02, 0.4),
+        halo=rng.uniform(0.1, 0.8), halo_width_px=rng.uniform(1.2, 4), halo_offset=rng.uniform(1, 2),
+    ).with_count(min(30, 9 + 4000 / radius**2), SCENE_PX**2)  # fmt: skip
+    microscope = Microscope(
+        SCENE_PX, SCENE_PX, blur_px=rng.uniform(0.6, 1.6), level=rng.uniform(100, 190), noise=rng.uniform(1, 4)
+    )
+    return _scene(Surface(population, int(rng.integers(2**31))), microscope, Focus(), rng)
 
 
 def _scene(surface: Surface, microscope: Microscope, focus: Focus, rng: Generator) -> Scene:

@@ -23,6 +23,7 @@ TYPICAL_DOUBT = 0.2  # the expected error of a log width
 _SHRINK = 4
 _BLOCK = 8  # one patch at most is taken from each block of so many shrunken pixels a side
 _PATCHES_PER_REGION = 2
+_SURELY_SMEARED = 0.8
 _LEAST_PATCHES, _DECISIVE_PATCHES = 2, 10
 
 
@@ -54,12 +55,13 @@ def survey_focus(gauge: Network, frame: Prepared) -> Survey | None:
     rows, columns = strongest_edges(frame, FOCUS_GRID, _PATCHES_PER_REGION)
     if not len(rows):
         return None
-    outputs = gauge.run_on_each(patches_at(frame, rows, columns)).reshape(-1, 3)
-    telling = outputs[:, 1] < 0
-    log_width, log_doubt, moving = outputs[telling].T
-    weights = np.exp(-log_doubt / LOG_GAIN)
-    places = (columns + 1j * rows)[telling] * _SHRINK
-    return _survey(places, edge_width_px(log_width), weights, weights @ probability(moving) > 0.5 * weights.sum())
+    log_width, log_doubt, moving_logit = gauge.run_on_each(patches_at(frame, rows, columns)).reshape(-1, 3).T
+    sure, smeared = log_doubt < 0, probability(moving_logit) > _SURELY_SMEARED
+    # A streak shows that the stage moved, though seldom by how much. Scratches give a few such patches too.
+    moving = smeared.sum() >= max(_DECISIVE_PATCHES, np.sum(sure & ~smeared))
+    telling = smeared if moving else sure
+    places, weights = (columns + 1j * rows) * _SHRINK, np.exp(-log_doubt / LOG_GAIN)
+    return _survey(places[telling], edge_width_px(log_width[telling]), weights[telling], moving)
 
 
 def _survey(places: Points, widths_px: Floats, weights: Floats, moving: bool) -> Survey | None:

@@ -30,7 +30,7 @@ _MOSTLY = 0.75
 def plainly_blurred(survey: Survey | None, focus: FocusLimit, search: RadiusRange) -> Reading | None:
     """The reading of a frame that is too blurred for pits of any size, so that none need be sought."""
     loosest_limit = focus.for_radius(search.max_radius_px)
-    if survey and survey.decisive and survey.width_px(_SHARPEST_SHARE) > loosest_limit:
+    if survey and survey.decisive and (survey.moving or survey.width_px(_SHARPEST_SHARE) > loosest_limit):
         return _blurred(survey, loosest_limit)
     return None
 

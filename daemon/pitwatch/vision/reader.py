@@ -22,8 +22,8 @@ _OBSTACLE_REASONS = {
     Verdict.CROWDED: "The pits are so many that they merge.",
     Verdict.UNEXPLAINED: DARK_FIELD,
 }
-_SURELY_CROWDED = 0.97
-_LEAST_STANDING_ALONE = 1 / 3  # of the pits; with fewer, over a tenth of them are lost under others
+_SURELY_CROWDED = 0.85
+_LEAST_STANDING_ALONE = 1 / 3  # of the candidates; with fewer, over a tenth of them are lost under others
 
 
 def read_frame(frame: Image, model: Model, search: RadiusRange) -> Reading:
@@ -58,7 +58,7 @@ def _read_clear_frame(frame: Prepared, model: Model, search: RadiusRange) -> Rea
 def _disproves_crowding(judged: Reading) -> bool:
     """Blur runs pits together too."""
     if judged.verdict is Verdict.GOOD:
-        return bool(np.mean(~judged.pits["overlaps"][~judged.pits["doubtful"]]) >= _LEAST_STANDING_ALONE)
+        return bool(np.mean(~judged.pits["overlaps"] & ~judged.pits["doubtful"]) >= _LEAST_STANDING_ALONE)
     return judged.verdict is Verdict.BLURRED
 
 
