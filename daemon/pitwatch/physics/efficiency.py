@@ -13,6 +13,7 @@ LEAST_EFFICIENCY = 0.5  # below it a correction would be mostly guesswork
 CORRECTION_ERROR = 0.2  # of the correction: the trial's frames are not the chip's own
 SIZE_RATIOS = np.array([0.25, 0.5, 1, 2, 4])  # a neighbour's radius over the pit's own
 RADII_PX = np.geomspace(2, 160, 64)  # where crowding is worked out
+_SMALL_PX = 8
 _ROUNDS = 6
 Ratios = tuple[float, float, float, float, float]  # for each of SIZE_RATIOS
 
@@ -28,6 +29,7 @@ class Efficiency(Frozen):
         Ratios, Ratios
     ]  # among black and among white pits: the chance that one touching pit hides it
     lost_to_cover: tuple[float, float]  # a further loss, as exp(-this * cover²), where pits cover much of the frame
+    lost_when_small: tuple[float, float] = (0, 0)  # a further chance for each touching pit, times `smallness`
 
     @model_validator(mode="after")
     def _is_a_table(self) -> Self:
@@ -48,11 +50,12 @@ class Efficiency(Frozen):
         how many pits each stands for before crowding.
         """
         white = float(pits["white"].mean()) if len(pits) else 0
-        to_neighbour, to_cover = (
-            np.dot([1 - white, white], loss) for loss in (self.lost_to_neighbour, self.lost_to_cover)
+        to_neighbour, to_cover, when_small = (
+            np.dot([1 - white, white], loss)
+            for loss in (self.lost_to_neighbour, self.lost_to_cover, self.lost_when_small)
         )
         ratios = RADII_PX / RADII_PX[:, None]
-        chance = np.interp(np.log(ratios), np.log(SIZE_RATIOS), to_neighbour)
+        chance = np.interp(np.log(ratios), np.log(SIZE_RATIOS), to_neighbour) + when_small * smallness(RADII_PX)[:, None]
         cross_section = chance * np.pi * (RADII_PX + RADII_PX[:, None]) ** 2
         places = np.interp(np.log(pits["radius"]), np.log(RADII_PX), np.arange(len(RADII_PX))).round().astype(int)
         slots, shape = frame_of_pit * len(RADII_PX) + places, (len(areas_px2), len(RADII_PX))
@@ -69,6 +72,11 @@ class Efficiency(Frozen):
             return visible, np.ones(len(RADII_PX))
         of_others = 1 - 1 / np.maximum(per_frame, 1)
         return visible, np.average(np.exp(-loss * of_others[:, None]), axis=0, weights=per_frame)
+
+
+def smallness(radii_px: Floats) -> Floats:
+    """The finder cannot part centres that are a few pixels apart, which touching small pits more often are."""
+    return np.asarray(np.minimum(_SMALL_PX / radii_px, 1) ** 2)
 
 
 def node_weights(values: ArrayLike, nodes: ArrayLike) -> Floats:

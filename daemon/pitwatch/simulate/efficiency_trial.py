@@ -13,7 +13,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment, minimize
 
 from pitwatch.geometry import centres_of, look_up
-from pitwatch.physics.efficiency import SIZE_RATIOS, Efficiency, node_weights
+from pitwatch.physics.efficiency import SIZE_RATIOS, Efficiency, node_weights, smallness
 from pitwatch.records import MEASURED_VERDICTS, Floats, Mask, RadiusRange, Table, usable
 from pitwatch.simulate.field import Field, Photo, Surface, photograph
 from pitwatch.simulate.microscope import Focus, Microscope
@@ -56,8 +56,9 @@ def measure_efficiency(model: Model) -> Efficiency:
         radii_px=_RADII_PX.tolist(),
         contrasts=np.take_along_axis(contrasts, order, 1).round(3).tolist(),
         found=np.take_along_axis(found, order, 1).round(3).tolist(),
-        lost_to_neighbour=(-np.expm1(-losses[:, :-1])).round(3).tolist(),
-        lost_to_cover=losses[:, -1].round(3).tolist(),
+        lost_to_neighbour=(-np.expm1(-losses[:, :-2])).round(3).tolist(),
+        lost_to_cover=losses[:, -2].round(3).tolist(),
+        lost_when_small=(-np.expm1(-losses[:, -1])).round(3).tolist(),
     )
 
 
@@ -91,7 +92,8 @@ def _crowding(frames: list[_Laid]) -> Floats:
     """
     rows = []
     for each in frames:
-        crowding = np.c_[each.touching, np.full(len(each.radii_px), each.cover**2)]
+        when_small = each.touching.sum(1) * smallness(each.radii_px)
+        crowding = np.c_[each.touching, np.full(len(each.radii_px), each.cover**2), when_small]
         rows.append(
             np.c_[
                 np.kron([1 - each.white_share, each.white_share], crowding), node_weights(each.radii_px, _RADII_PX[:5])
@@ -106,7 +108,7 @@ def _crowding(frames: list[_Laid]) -> Floats:
 
     start = np.full(causes.shape[1], 0.05)
     losses = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=[(0, 5)] * len(start)).x
-    return np.asarray(losses[: 2 * (len(SIZE_RATIOS) + 1)].reshape(2, -1))
+    return np.asarray(losses[: 2 * (len(SIZE_RATIOS) + 2)].reshape(2, -1))
 
 
 def _tried(model: Model, population: Population, seed: int) -> _Laid:
