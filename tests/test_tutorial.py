@@ -102,7 +102,8 @@ def test_an_export_never_writes_among_the_frames(folder):
 def test_the_python_example_saves_a_figure_of_the_commands_spectrum(folder):
     page = TUTORIAL.with_name("python.md").read_text(encoding="utf-8")
     script = "".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)) + "print(spectrum.figures.model_dump_json())"
-    output = subprocess.check_output([sys.executable, "-X", "utf8", "-c", script], cwd=folder, env=environment())
+    as_the_command = environment() | {"OPENBLAS_NUM_THREADS": "1"}  # threads change the last digit of a sum
+    output = subprocess.check_output([sys.executable, "-X", "utf8", "-c", script], cwd=folder, env=as_the_command)
     printed = run(folder, "spectrum", "shots/shot1", "--calibration", "january", "--blank", "shots/blank1", "--json")
     assert json.loads(output.splitlines()[-1]) == json.loads(printed)
     assert (folder / "shot1.pdf").read_bytes().startswith(b"%PDF")

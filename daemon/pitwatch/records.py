@@ -112,6 +112,12 @@ class RadiusRange(NamedTuple):
     min_radius_px: float = 3
     max_radius_px: float = 60
 
+    @property
+    def remedy_for_smaller_pits(self) -> str:
+        if self.min_radius_px > RadiusRange().min_radius_px:
+            return "Lower pits.min_radius_px."
+        return "Use a higher magnification, or etch for longer."
+
 
 class Signature(NamedTuple):
     """What a file looks like from outside. A change means that it must be read again."""

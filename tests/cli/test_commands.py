@@ -45,7 +45,7 @@ def test_once_sums_up_and_agrees_with_measure(service):
 @pytest.mark.parametrize(
     ("arguments", "named"),
     [
-        (["run"], "capture.dir"),
+        (["run", "--once"], "capture.dir"),
         (["run", "{}/absent", "--once", "--state", "{}/state"], "absent"),
         (["run", "{}", "--state", "{}"], "must not be the capture folder"),
         (["measure", "--model", "{}", "a.png"], "classifier.tflite"),
@@ -107,14 +107,18 @@ def test_reanalyse_redoes_outdated_frames_and_keeps_reviews_and_lost_frames(serv
     (service.capture / lost["path"]).unlink()
     service.restart(pits__max_radius_px=40)
     eventually(lambda: not service.frames("c")[2]["on_disk"])
-    assert service.chips()["c"]["warnings"][-1]["message"].startswith("4 frames were read with an earlier")
+
+    def outdated_warning():
+        return next(each["message"] for each in service.chips()["c"]["warnings"] if each["kind"] == "outdated")
+
+    assert outdated_warning().startswith("4 frames were read with an earlier")
     assert pitwatch("reanalyse", "--state", service.state).returncode == 2  # not the daemon's settings
 
     run = pitwatch("reanalyse", "--state", service.state, pits__max_radius_px=40)
     assert (run.returncode, "reanalysed: 3" in run.stdout, "gone: 1" in run.stdout) == (0, True, True)
     assert service.counts() == {"good": 3, "mark": 1}
     assert all(frame["pit_count"] for frame in service.frames("c"))
-    assert "mixed" in service.chips()["c"]["warnings"][-1]["message"]
+    assert "mixed" in outdated_warning()
 
 
 def test_a_newer_database_is_refused_untouched(service):

@@ -111,6 +111,6 @@ def test_cuts_apply_to_stored_pits():
     assert summary_of([view_of(pits)], max_radius_px=15).pits == 3
 
 
-@pytest.mark.parametrize(("radius", "expected"), [(5.8, ["lower_limit"]), (25, []), (58, ["upper_limit"])])
+@pytest.mark.parametrize(("radius", "expected"), [(3.6, ["lower_limit"]), (25, []), (58, ["upper_limit"])])
 def test_radii_piling_up_at_a_limit_are_warned_of(radius, expected):
     assert kinds(summary_of([view_of(scatter(np.random.default_rng(9), 80, radius, 0.4))])) == expected

@@ -106,7 +106,7 @@ def test_overwritten_with_new_pixels_and_restored(service):
     first = service.chips()["c"]["mean_radius_px"]
     save(file, picture(radius=25))
     eventually(lambda: service.alerts("overwritten"))
-    assert service.counts() == {"good": 1}
+    service.expect(good=1)
     assert service.chips()["c"]["mean_radius_px"] > first + 5
     service.post(f"/api/bursts/{service.bursts('c')[0]['id']}/restore")
     service.stop()

@@ -55,7 +55,9 @@ class Efficiency(Frozen):
             for loss in (self.lost_to_neighbour, self.lost_to_cover, self.lost_when_small)
         )
         ratios = RADII_PX / RADII_PX[:, None]
-        chance = np.interp(np.log(ratios), np.log(SIZE_RATIOS), to_neighbour) + when_small * smallness(RADII_PX)[:, None]
+        chance = (
+            np.interp(np.log(ratios), np.log(SIZE_RATIOS), to_neighbour) + when_small * smallness(RADII_PX)[:, None]
+        )
         cross_section = chance * np.pi * (RADII_PX + RADII_PX[:, None]) ** 2
         places = np.interp(np.log(pits["radius"]), np.log(RADII_PX), np.arange(len(RADII_PX))).round().astype(int)
         slots, shape = frame_of_pit * len(RADII_PX) + places, (len(areas_px2), len(RADII_PX))

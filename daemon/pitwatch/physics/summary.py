@@ -134,7 +134,7 @@ def _range_warnings(radii_px: Floats, views: Sequence[View], search: PitSettings
     warnings = []
     if radii.piles_up(radii_px, search.min_radius_px):
         message = f"Radii pile up at the lower limit of {search.min_radius_px:g} px, so smaller pits are being missed."
-        warnings.append(Notice("lower_limit", f"{message} Use a higher magnification or lower pits.min_radius_px."))
+        warnings.append(Notice("lower_limit", f"{message} {search.radii.remedy_for_smaller_pits}"))
     oversize = sum(view.reading.oversize_pits for view in views)
     seen = sum(len(view.reading.pits) for view in views)
     if radii.piles_up(radii_px, search.max_radius_px) or oversize >= max(3, 0.02 * seen):

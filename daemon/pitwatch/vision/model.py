@@ -1,4 +1,4 @@
-"""A model folder: the four nefourrks, the focus limit and any focus curve, checked before use."""
+"""A model folder: the four networks, the focus limit and any focus curve, checked before use."""
 
 import json
 import zipfile

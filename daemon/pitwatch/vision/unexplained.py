@@ -43,8 +43,7 @@ def unexplained(judged: Reading, frame: Prepared, found: Found, search: RadiusRa
 
 
 def _too_small(count: int, search: RadiusRange) -> str:
-    lowest = search.min_radius_px <= RadiusRange().min_radius_px
-    remedy = "Use a higher magnification, or etch for longer." if lowest else "Lower pits.min_radius_px."
+    remedy = search.remedy_for_smaller_pits
     return f"The frame holds {count} features smaller than the {search.min_radius_px:g} px radius sought. {remedy}"
 
 
