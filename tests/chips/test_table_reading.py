@@ -58,12 +58,17 @@ def test_shots_need_no_energy_and_an_empty_scale_clears_nothing():
     assert read(table) == ({"a": {"role": "shot", "um_per_px": 0.5}, "b": {"role": "blank"}}, ["laser_energy_j"])
 
 
+def test_a_unit_in_another_script_is_not_taken_for_mev():
+    assert read("chip,role,Energy (кэВ)\na,calibration,9") == ({"a": {"role": "calibration"}}, ["energy_кэв"])
+
+
 @pytest.mark.parametrize(
     ("table", "named"),
     [
         ('chip,energy_mev,note\na,1,ok\nb,2,"cracked\nc,3,\nd,4,', "Row 3 opens a quote"),
         ('chip,energy_mev,note\na,1,"cracked', "Row 2 opens a quote"),
         ('chip;energy_mev;note\na;1;"cracked\nb;2\nc;3;"fine"\nd;4;', "Row 2 opens a quote"),
+        ("chip,role\na,выстрел", "Row 2, role: .* not 'выстрел'"),
         ('chip,role,note\na,shot,"cracked\nb,shot,5"\n', "Row 2 opens a quote"),
         ('chip,energy_mev,note\na,1,"' + "b,2,\n" * 40_000, "Row 2 opens a quote"),
         ("chip,energy_mev,absorber_al_um\na,1.2,\nb,1,6,", "Row 3 has more cells than the header: 1,6 could be"),

@@ -92,7 +92,7 @@ _SPELLINGS = _spellings()
 def plain(cell: Any) -> str:
     """Its words in lower case, without accents or fillers, joined by underscores."""
     decomposed = unicodedata.normalize("NFKD", text_of(cell)[:200]).casefold().replace("μ", "u")
-    words = re.findall("[a-z0-9]+", decomposed.encode("ascii", "ignore").decode())
+    words = re.findall(r"[^\W_]+", "".join(each for each in decomposed if each.isascii() or each.isalpha()))
     return "_".join(word for word in words if word not in _FILLER_WORDS)
 
 

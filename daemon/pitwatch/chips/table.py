@@ -177,8 +177,8 @@ def _entry(number: int, cells: list[Any], layout: _Layout) -> Entry:
     chip, series = (text_of(values.pop(name, None)).replace("\\", "/").strip("/") for name in ("chip", "series"))
     if not chip:
         raise TableError(f"Row {number}: the chip has no name.")
-    if role := plain(values.pop("role", None)):
-        values["role"] = _ROLES.get(role, role)
+    if (role := text_of(values.pop("role", None))).casefold() not in _NOTHING:
+        values["role"] = _ROLES.get(plain(role), role)
     if values.get("um_per_px") is None:  # the scale that was recorded with the frames stays
         values.pop("um_per_px", None)
     try:
