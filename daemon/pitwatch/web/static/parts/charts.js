@@ -49,7 +49,7 @@ export function histogram(chip, width) {
     top: scale ? 44 : 20,
     xs,
     ys: [0, ceiling],
-    xTitle: "Radius (px)",
+    xTitle: mixed ? "Radius (px); black pits are shaded" : "Radius (px)",
     yTitle: "Pits",
     leastStep: 1,
     description: `Histogram of ${chip.pits} radii from ${edges[0]} to ${edges.at(-1)} px`,
@@ -61,7 +61,6 @@ export function histogram(chip, width) {
     chart.append(svg("rect", { class: "bar", ...column, height: y(0) - y(pits) }, title));
     if (mixed) chart.append(svg("rect", { class: "black", ...column, height: y(white[bin]) - y(pits) }));
   }
-  if (mixed) chart.append(label(x(xs[1]), y(ceiling) + 10, "end", "shaded: black pits"));
   chart.append(
     svg("rect", {
       class: "error",
