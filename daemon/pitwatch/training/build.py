@@ -22,12 +22,20 @@ from pitwatch.training.finder_examples import finder_example
 from pitwatch.training.fit import fit, predict
 from pitwatch.training.gauge_examples import gauge_examples
 from pitwatch.training.recipes import RECIPES
-from pitwatch.training.scenes import Scene, draw_haloed_scene, draw_plain_scene, draw_scene
+from pitwatch.training.scenes import (
+    Scene,
+    draw_clumped_scene,
+    draw_haloed_scene,
+    draw_mixed_scene,
+    draw_plain_scene,
+    draw_scene,
+)
 from pitwatch.vision.model import load_model, model_files, save_network
 from pitwatch.vision.network import Network
 
 UNSHIPPED_SEEDS = 2**31 + 1  # added to a seed, it goes beyond any that a shipped model was built from
 _CALIBRATION_BYTES = 6_000_000  # of examples, from which the int8 ranges are set
+_LEAST_SHARE_OF_FRAMES = 0.002
 _EXACT_EDGE_WEIGHT = 3
 _FIRST_ROUND = 0.3  # of the examiner's steps
 log = structlog.get_logger()
@@ -41,7 +49,7 @@ class Order:
     without: str | None = None  # a look of pit that the finder, examiner and gauge never see
 
     def frames(self, name: str) -> int:
-        return max(int(RECIPES[name].frames * self.effort), 16)
+        return int(RECIPES[name].frames * max(self.effort, _LEAST_SHARE_OF_FRAMES))
 
     def frames_in_all(self, name: str) -> int:
         """With those held out."""
@@ -58,19 +66,21 @@ def build(order: Order, names: Collection[str]) -> None:
         drawn = simulate(classifier_example, order.seed, order.frames_in_all("classifier"))
         usual, unseen = map(Examples.of, _split(order, "classifier", drawn))
         _train(order, "classifier", usual, unseen)
-        _refine_classifier(order, usual, unseen)
+        small = simulate(small_frame_example, order.seed, order.frames("classifier") // 3)
+        _refine(order, "classifier", usual, Examples.of(small), unseen)
     if "gauge" in names:
         drawn = simulate(partial(gauge_examples, without=order.without), order.seed, order.frames_in_all("gauge"))
         _train(order, "gauge", *map(Examples.of_batches, _split(order, "gauge", drawn)))
     if "finder" in names or "examiner" in names:
         scenes = simulate(partial(draw_scene, without=order.without), order.seed, order.frames_in_all("finder"))
+        further = order.frames("examiner") - order.frames("finder")
+        plain = simulate(partial(draw_plain_scene, without=order.without), order.seed, further // 3)
+        clumped = simulate(partial(draw_clumped_scene, without=order.without), order.seed, further // 2)
+        mixed = simulate(partial(draw_mixed_scene, without=order.without), order.seed, further - len(plain + clumped))
         if "finder" in names:
-            parts = _split(order, "finder", scenes)
-            _train(order, "finder", *(Examples.of(map(finder_example, part)) for part in parts))
-        plain_count = order.frames("examiner") - order.frames("finder")
-        plain = simulate(partial(draw_plain_scene, without=order.without), order.seed, plain_count)
-        _train_examiner(order, plain + scenes)  # it learns the mistakes of one finder
-        _refine_examiner(order, plain, scenes)
+            _train_finder(order, scenes, clumped)
+        _train_examiner(order, plain + clumped + mixed + scenes)  # it learns the mistakes of one finder
+        _refine_examiner(order, plain, clumped + mixed, scenes)
     write_card(order.folder)
     log.info("measuring efficiency")
     efficiency = measure_efficiency(load_model(order.folder))
@@ -88,14 +98,21 @@ def _train(order: Order, name: str, training: Examples, unseen: Examples) -> Non
     save(name, order.folder, model, training, unseen, _record(order, name))
 
 
-def _refine_classifier(order: Order, usual: Examples, unseen: Examples) -> None:
-    """A second, gentler round, in which small frames come up often."""
-    small = Examples.of(simulate(small_frame_example, order.seed, order.frames("classifier") // 3))
-    model, training = load_float("classifier", order.folder), usual.joined(small, 0.35)
-    steps = max(order.steps("classifier") * 2 // 5, 2)
-    fit(model, training, RECIPES["classifier"].method, steps, np.random.default_rng(order.seed), peak_rate=1.5e-3)
-    record = {"seed": order.seed, "training_frames": len(training), "steps": order.steps("classifier") + steps}
-    save("classifier", order.folder, model, training, unseen, record)
+def _refine(order: Order, name: str, usual: Examples, hard: Examples, unseen: Examples) -> None:
+    """A second, gentler round, in which the hard examples come up often."""
+    model, training = load_float(name, order.folder), usual.joined(hard, 0.35)
+    steps = max(order.steps(name) * 2 // 5, 2)
+    fit(model, training, RECIPES[name].method, steps, np.random.default_rng(order.seed), peak_rate=1.5e-3)
+    record = {"seed": order.seed, "training_frames": len(training), "steps": order.steps(name) + steps}
+    save(name, order.folder, model, training, unseen, record)
+
+
+def _train_finder(order: Order, scenes: list[Scene], clumped: list[Scene]) -> None:
+    usual, unseen, hard = (
+        Examples.of(map(finder_example, part)) for part in (*_split(order, "finder", scenes), clumped)
+    )
+    _train(order, "finder", usual, unseen)
+    _refine(order, "finder", usual, hard, unseen)
 
 
 def _train_examiner(order: Order, scenes: list[Scene]) -> None:
@@ -113,7 +130,7 @@ def _train_examiner(order: Order, scenes: list[Scene]) -> None:
     save("examiner", order.folder, model, training, unseen, _record(order, "examiner"))
 
 
-def _refine_examiner(order: Order, plain: list[Scene], scenes: list[Scene]) -> None:
+def _refine_examiner(order: Order, plain: list[Scene], hard: list[Scene], scenes: list[Scene]) -> None:
     """A last, gentle round, in which the edges of plain and haloed pits count most."""
     count, rng = max(len(plain) // 2, 4), np.random.default_rng(order.seed)
     haloed = simulate(draw_haloed_scene, order.seed, count) if order.without not in ("haloed", "bowl") else []
@@ -122,11 +139,12 @@ def _refine_examiner(order: Order, plain: list[Scene], scenes: list[Scene]) -> N
     finder, earlier = (Network((order.folder / f"{name}.tflite").read_bytes()) for name in ("finder", "examiner"))
     of_edges, of_all, unseen = (
         Examples.of_batches(examiner_examples(scene, finder, earlier, rng) for scene in part)
-        for part in (exact, usual[: len(usual) // 2], held_out)
+        for part in (exact, usual[: len(usual) // 2] + hard[::2], held_out)
     )
     of_edges.targets[:, PIT_WEIGHT] = 0  # so many plain pits would teach it to believe in anything round
     training = of_all.joined(of_edges, 0.25)
     model, steps = load_float("examiner", order.folder), max(order.steps("examiner") // 4, 2)
+    networks.fix_first_layer(model)
     fit(model, training, RECIPES["examiner"].method, steps, rng, peak_rate=5e-4)
     record = _record(order, "examiner")
     save("examiner", order.folder, model, training, unseen, record | {"steps": record["steps"] + steps})

@@ -121,11 +121,23 @@ def build_examiner() -> Any:
         return layers.Conv2D(filters, (1, rays), activation="relu", kernel_initializer="he_normal")(features)
 
     ring = keras.Input((1, RAYS + 2 * OVERLAP, FEATURES))
-    local = along_ring(along_ring(along_ring(ring, 48), 32, 3), 32, 3)
+    local = along_ring(along_ring(along_ring(ring, 64), 48, 3), 48, 3)
     pools = [pool((1, RAYS))(local) for pool in (layers.AveragePooling2D, layers.MaxPooling2D)]
-    whole = along_ring(along_ring(layers.Concatenate()(pools), 96), 64)
-    informed = layers.ReLU()(layers.Conv2D(48, 1)(local) + layers.Conv2D(48, 1)(whole))
+    whole = along_ring(along_ring(layers.Concatenate()(pools), 128), 96)
+    informed = layers.ReLU()(layers.Conv2D(64, 1)(local) + layers.Conv2D(64, 1)(whole))
     return keras.Model(ring, layers.Conv2D(WIDTH_DOUBT + 1, 1, kernel_initializer="zeros")(along_ring(informed, 32)))
+
+
+def fix_first_layer(model: Any) -> None:
+    """Round its weights as conversion will, and hold them there, so that further training makes up for the rounding.
+
+    In the examiner, that rounding would otherwise move the edge of a large pit by a tenth of a pixel.
+    """
+    layer = next(each for each in model.layers if isinstance(each, layers.Conv2D))
+    kernel, *others = layer.get_weights()
+    steps = np.abs(kernel).max((0, 1, 2)) / 127
+    layer.set_weights([np.round(kernel / steps) * steps, *others])
+    layer.trainable = False
 
 
 def to_int8(model: Any, examples: Image, at_once: int = 1) -> bytes:

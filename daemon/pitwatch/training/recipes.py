@@ -83,8 +83,8 @@ RECIPES = {
         networks.build_examiner,
         Method(losses.examiner_loss, vary_examiner_examples, batch=160, emphasis=1),
         _examiner_scores,
-        frames=_FINDER_FRAMES + 2_000,  # the rest are plain scenes
-        steps=80_000,
+        frames=_FINDER_FRAMES + 6_000,  # the rest are plain, clumped and mixed scenes
+        steps=130_000,
         at_once=32,
     ),
 }

@@ -1,6 +1,7 @@
 """Simulated frames for the finder and the examiner, with the truth as each needs it."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import cv2
@@ -51,11 +52,13 @@ def look_of(population: Population, microscope: Microscope) -> set[str]:
     return {"traced", "side-lit"} if from_the_side else {"traced"}
 
 
-def random_setup(rng: Generator, size_px: int, without: str | None = None) -> tuple[Surface, Microscope]:
+def random_setup(
+    rng: Generator, size_px: int, without: str | None = None, adapt: Callable[[Population], Population] = replace
+) -> tuple[Surface, Microscope]:
     """A square part of some frame. `without` is a look that is never drawn."""
     while True:
         surface = Surface.random(rng)
-        population = replace(surface.population, largest_px=LARGEST_RADIUS_PX * 1.1)
+        population = adapt(replace(surface.population, largest_px=LARGEST_RADIUS_PX * 1.1))
         microscope = microscope_for(population, rng, size_px, size_px)
         if without not in look_of(population, microscope):
             break
@@ -95,6 +98,40 @@ def draw_plain_scene(seed: tuple[int, ...], without: str | None = None) -> Scene
     ).with_count(min(30, 9 + 4000 / radius**2), SCENE_PX**2)  # fmt: skip
     microscope = replace(microscope, blur_px=rng.uniform(0.6, 1.6), gamma=1, sharpening=0, stop=None)
     return _scene(replace(surface, population=population), microscope, Focus(), rng)
+
+
+def draw_clumped_scene(seed: tuple[int, ...], without: str | None = None) -> Scene:
+    """Pits in twos and threes, beside oblique tracks and debris, which have much the same outlines."""
+    rng = np.random.default_rng([*seed, 3])
+
+    def clumped(population: Population) -> Population:
+        if rng.random() < 0.5:  # alpha tracks, in which only a dim spot shows that a clump holds another pit
+            population = Population(
+                ("spotted",), floor=log_uniform(rng, 0.015, 0.12), oblique_share=rng.uniform(0.3, 0.9)
+            )
+        radius = log_uniform(rng, 11, 42)
+        return replace(population, radius_px=radius, spread=rng.uniform(0.05, 0.35), clumped_share=0.55)
+
+    surface, microscope = random_setup(rng, SCENE_PX, without, clumped)
+    population = surface.population.with_count(min(45, 8 + 12_000 / surface.population.radius_px**2), SCENE_PX**2)
+    surface = replace(surface, population=population, dirt=surface.dirt * rng.choice([1, 3, 5]))
+    return _scene(surface, microscope, Focus(rng.normal(0, 0.6)), rng)
+
+
+def draw_mixed_scene(seed: tuple[int, ...], without: str | None = None) -> Scene:
+    """A few small, shallow pits among large ones, as on a shot. Without these, white ones are taken for bubbles."""
+    rng = np.random.default_rng([*seed, 4])
+
+    def mixed(population: Population) -> Population:
+        if rng.random() < 0.6:
+            population = Population(
+                ("white",), floor=rng.uniform(0.05, 0.5), core=rng.uniform(1, 1.8), rim=rng.uniform(0.2, 0.45)
+            )
+        return replace(population, radius_px=rng.uniform(16, 34), clumped_share=0, small_share=0.35)
+
+    surface, microscope = random_setup(rng, SCENE_PX, without, mixed)
+    population = surface.population.with_count(24, SCENE_PX**2)
+    return _scene(replace(surface, population=population), microscope, Focus(rng.normal(0, 0.4)), rng)
 
 
 def draw_haloed_scene(seed: tuple[int, ...]) -> Scene:

@@ -18,6 +18,7 @@ from pitwatch.training.examples import Examples, simulate
 from pitwatch.training.finder_examples import finder_example
 from pitwatch.training.fit import fit
 from pitwatch.training.marked_frames import MarkedFrame, is_pit
+from pitwatch.training.networks import fix_first_layer
 from pitwatch.training.recipes import RECIPES
 from pitwatch.training.scenes import Scene, draw_scene
 from pitwatch.vision.model import Model, load_model
@@ -49,6 +50,8 @@ def teach_finder(
 
     def retrain(name: str, training: Examples, unseen: Examples) -> None:
         network, steps = build.load_float(name, folder), max(int(_STEPS[name] * effort), 2)
+        if name == "examiner":
+            fix_first_layer(network)
         fit(network, training, RECIPES[name].method, steps, rng, _PEAK_RATE)
         build.save(name, folder, network, training, unseen, {"seed": seed, "training_frames": count, "steps": steps})
 

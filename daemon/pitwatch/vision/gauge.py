@@ -23,7 +23,7 @@ TYPICAL_DOUBT = 0.2  # the expected error of a log width
 _SHRINK = 4
 _BLOCK = 8  # one patch at most is taken from each block of so many shrunken pixels a side
 _PATCHES_PER_REGION = 2
-_SURELY_SMEARED = 0.8
+_SURELY_SMEARED, _SMEARED_SHARE = 0.8, 0.2
 _LEAST_PATCHES, _DECISIVE_PATCHES = 2, 10
 
 
@@ -57,8 +57,8 @@ def survey_focus(gauge: Network, frame: Prepared) -> Survey | None:
         return None
     log_width, log_doubt, moving_logit = gauge.run_on_each(patches_at(frame, rows, columns)).reshape(-1, 3).T
     sure, smeared = log_doubt < 0, probability(moving_logit) > _SURELY_SMEARED
-    # A streak shows that the stage moved, though seldom by how much. Scratches give a few such patches too.
-    moving = smeared.sum() >= max(_DECISIVE_PATCHES, np.sum(sure & ~smeared))
+    # A streak shows that the stage moved, though seldom by how much. Scratches and grain give some such patches too.
+    moving = smeared.sum() >= max(_DECISIVE_PATCHES, _SMEARED_SHARE * len(rows), np.sum(sure & ~smeared))
     telling = smeared if moving else sure
     places, weights = (columns + 1j * rows) * _SHRINK, np.exp(-log_doubt / LOG_GAIN)
     return _survey(places[telling], edge_width_px(log_width[telling]), weights[telling], moving)

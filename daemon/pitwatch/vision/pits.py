@@ -17,7 +17,7 @@ from pitwatch.vision.outline import exposed_share
 from pitwatch.vision.prepared import Prepared
 from pitwatch.vision.rays import CORE, INSIDE, SURROUNDINGS, TURN
 
-COUNTED_SCORE = 0.4  # under a half, since the networks learnt on chips far dirtier than most
+COUNTED_SCORE = 0.5
 _RECORDED_SCORE = 0.15
 _LEAST_OWN_OUTLINE = 0.35  # a shorter arc may be the tip of a larger pit, and gives no radius to trust
 _SECOND_LOOK_SCORE = 0.02
@@ -64,9 +64,9 @@ def _candidates(model: Model, frame: Prepared) -> tuple[Table, Mask]:
     first = examine(model.examiner, frame.full, proposals.outlines, hints)
     hopeful = probability(first.logits) > _SECOND_LOOK_SCORE
     second = examine(model.examiner, frame.full, first.outlines[hopeful], hints[hopeful])
-    # The finder sees a candidate's surroundings and the examiner its edge, so each has an equal say.
+    # The finder sees a candidate's surroundings and the examiner its edge. Each look has an equal say.
     logits = (proposals.logits + first.logits) / 2
-    logits[hopeful] = (proposals.logits[hopeful] + second.logits) / 2
+    logits[hopeful] = (2 * logits[hopeful] + second.logits) / 3
     logits = weighed_against_dust(logits, first.outlines.radius)[hopeful]
     pits = _table(second, logits)
     return pits[unbeaten(second.outlines, logits) & (pits["score"] > _RECORDED_SCORE)], proposals.hidden
