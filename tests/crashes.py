@@ -78,7 +78,8 @@ class Writer(threading.Thread):
 
 
 def results(state):
-    """A burst that overwrote another shares its folder with it, and the two are judged apart."""
+    """The frames and chips, and whether each burst is low. A burst that overwrote another shares its folder with it,
+    and the two are judged apart, so they are left out."""
     with contextlib.closing(connect(state)) as db:
         places = {burst.id: (burst.chip, burst.folder) for burst in bursts.everything(db)}
         counted = [frame for frame in frames.everything(db) if not frame.replaced and not frame.set_aside]
@@ -134,6 +135,11 @@ def crash_and_compare(service, kills, seed):
     (survived, alerted), (expected, low) = results(service.state), results(undisturbed)
     assert len(expected["frames"]) == len(writer.files)
     assert survived == expected
-    assert alerted.items() <= low.items()
+    for place, is_alerted in alerted.items():
+        # Whether a chip's other burst made up for this one depends on when its frames came and went.
+        if not any(chip == place[0] and folder != place[1] for chip, folder in low):
+            assert is_alerted == low[place]
+        verdicts = [verdict for _, where, verdict, _ in expected["frames"] if where == place]
+        assert not is_alerted or verdicts.count("good") < Settings().burst.min_good_frames
     assert {file: file.read_bytes() for file in service.capture.rglob("*") if file.is_file()} == writer.files
     return len(writer.files)

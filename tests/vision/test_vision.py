@@ -179,3 +179,10 @@ def test_a_blurred_frame_that_only_might_be_crowded_is_blurred(model):
 def test_the_quick_quantile_agrees_with_numpy(seed, samples, share):
     values = np.random.default_rng(seed).normal(size=(samples, 7))
     assert quantile(values, share) == pytest.approx(np.quantile(values, share), abs=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["white", "black", "haloed"])
+@pytest.mark.parametrize("radius", [22, 40])
+def test_a_short_smear_is_seen_on_a_chip_with_no_dirt_to_show_it(model, kind, radius):
+    photo = shoot(Population((kind,), radius).with_count(40, 1024 * 768), Focus(smear_px=18, direction=2.2))
+    assert "the stage was moving" in read_frame(photo.image, model, RadiusRange()).reason

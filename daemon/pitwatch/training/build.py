@@ -20,7 +20,7 @@ from pitwatch.training.examiner_examples import PIT_WEIGHT, examiner_examples
 from pitwatch.training.examples import Examples, simulate
 from pitwatch.training.finder_examples import finder_example
 from pitwatch.training.fit import fit, predict
-from pitwatch.training.gauge_examples import gauge_examples
+from pitwatch.training.gauge_examples import gauge_examples, moving_stage_examples
 from pitwatch.training.recipes import RECIPES
 from pitwatch.training.scenes import (
     Scene,
@@ -67,10 +67,13 @@ def build(order: Order, names: Collection[str]) -> None:
         usual, unseen = map(Examples.of, _split(order, "classifier", drawn))
         _train(order, "classifier", usual, unseen)
         small = simulate(small_frame_example, order.seed, order.frames("classifier") // 3)
-        _refine(order, "classifier", usual, Examples.of(small), unseen)
+        _refine(order, "classifier", usual, Examples.of(small), len(small), unseen)
     if "gauge" in names:
         drawn = simulate(partial(gauge_examples, without=order.without), order.seed, order.frames_in_all("gauge"))
-        _train(order, "gauge", *map(Examples.of_batches, _split(order, "gauge", drawn)))
+        usual, unseen = map(Examples.of_batches, _split(order, "gauge", drawn))
+        _train(order, "gauge", usual, unseen)
+        moving = simulate(partial(moving_stage_examples, without=order.without), order.seed, order.frames("gauge") // 3)
+        _refine(order, "gauge", usual, Examples.of_batches(moving), len(moving), unseen)
     if "finder" in names or "examiner" in names:
         scenes = simulate(partial(draw_scene, without=order.without), order.seed, order.frames_in_all("finder"))
         further = order.frames("examiner") - order.frames("finder")
@@ -98,12 +101,16 @@ def _train(order: Order, name: str, training: Examples, unseen: Examples) -> Non
     save(name, order.folder, model, training, unseen, _record(order, name))
 
 
-def _refine(order: Order, name: str, usual: Examples, hard: Examples, unseen: Examples) -> None:
+def _refine(order: Order, name: str, usual: Examples, hard: Examples, hard_frames: int, unseen: Examples) -> None:
     """A second, gentler round, in which the hard examples come up often."""
     model, training = load_float(name, order.folder), usual.joined(hard, 0.35)
     steps = max(order.steps(name) * 2 // 5, 2)
     fit(model, training, RECIPES[name].method, steps, np.random.default_rng(order.seed), peak_rate=1.5e-3)
-    record = {"seed": order.seed, "training_frames": len(training), "steps": order.steps(name) + steps}
+    record = {
+        "seed": order.seed,
+        "training_frames": order.frames(name) + hard_frames,
+        "steps": order.steps(name) + steps,
+    }
     save(name, order.folder, model, training, unseen, record)
 
 
@@ -112,7 +119,7 @@ def _train_finder(order: Order, scenes: list[Scene], clumped: list[Scene]) -> No
         Examples.of(map(finder_example, part)) for part in (*_split(order, "finder", scenes), clumped)
     )
     _train(order, "finder", usual, unseen)
-    _refine(order, "finder", usual, hard, unseen)
+    _refine(order, "finder", usual, hard, len(clumped), unseen)
 
 
 def _train_examiner(order: Order, scenes: list[Scene]) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pitwatch.records import Floats, Image
-from pitwatch.simulate import Field, Focus, Population, draw_on, log_uniform, photograph
+from pitwatch.simulate import Field, Focus, Microscope, Population, Surface, draw_on, log_uniform, photograph
 from pitwatch.training.scenes import random_setup
 from pitwatch.vision.gauge import patches_at, strongest_edges, width_output
 from pitwatch.vision.prepared import Prepared
@@ -34,13 +34,31 @@ def gauge_examples(seed: tuple[int, ...], without: str | None = None) -> tuple[I
     moving = rng.random() < 0.1
     steps = rng.normal(0, 0.8) if moving or rng.random() < 0.4 else rng.choice([-1, 1]) * rng.uniform(1, 3) ** 2
     focus = Focus(steps, 0, log_uniform(rng, 10, 90) * moving, rng.choice([0, math.pi / 2, rng.uniform(0, math.pi)]))
-    field = Field(replace(surface, population=population, dirt=surface.dirt * 4))
-    image = photograph(field, microscope, focus, rng).image
+    return _examples(replace(surface, population=population, dirt=surface.dirt * 4), microscope, focus, rng)
+
+
+def moving_stage_examples(seed: tuple[int, ...], without: str | None = None) -> tuple[Image, Floats]:
+    """Sharp frames of clean chips, half of them smeared. The strongest edges run along a smear and stay sharp, so with
+    no dirt in view only the pits' own shape shows it. Grainy plastic comes up often, since it can look streaked."""
+    rng = np.random.default_rng([*seed, 1])
+    surface, microscope = random_setup(rng, _FRAME_PX, without)
+    population = surface.population
+    if rng.random() < 0.4:
+        population = Population((str(rng.choice(["white", "white", "black", "haloed"])),), rng.uniform(10, 45))
+    surface = replace(surface, population=population.with_count(rng.uniform(2, 7), _FRAME_PX**2), dirt=0.2)
+    if rng.random() < 0.3:
+        surface = replace(surface, roughness=rng.uniform(0.02, 0.08), grain_px=log_uniform(rng, 2, 10))
+    smear_px = log_uniform(rng, 9, 60) * (rng.random() < 0.5)
+    return _examples(surface, microscope, Focus(rng.normal(0, 0.6), 0, smear_px, rng.uniform(0, math.pi)), rng)
+
+
+def _examples(surface: Surface, microscope: Microscope, focus: Focus, rng: Generator) -> tuple[Image, Floats]:
+    image = photograph(Field(surface), microscope, focus, rng).image
     frame = Prepared.of(draw_on(image, rng)[0] if rng.random() < 0.1 else image)
     rows, columns = strongest_edges(frame, (1, 1), 2 * _PATCHES)
     chosen = rng.permutation(len(rows))[:_PATCHES]
-    blur_px = min(math.hypot(microscope.blur_at(steps), focus.smear_px / 2.5), _WIDEST_PX)
-    target = np.array([width_output(blur_px), moving], np.float32)
+    blur_px = min(math.hypot(microscope.blur_at(focus.steps), focus.smear_px / 2.5), _WIDEST_PX)
+    target = np.array([width_output(blur_px), focus.smear_px > 0], np.float32)
     return patches_at(frame, rows[chosen], columns[chosen]), np.tile(target, (len(chosen), 1))
 
 

@@ -23,7 +23,7 @@ TYPICAL_DOUBT = 0.2  # the expected error of a log width
 _SHRINK = 4
 _BLOCK = 8  # one patch at most is taken from each block of so many shrunken pixels a side
 _PATCHES_PER_REGION = 2
-_SURELY_SMEARED, _SMEARED_SHARE = 0.8, 0.2
+_SURELY_SMEARED, _LEAST_STREAKS, _ONE_WAY = 0.8, 8, 0.65
 _LEAST_PATCHES, _DECISIVE_PATCHES = 2, 10
 
 
@@ -55,13 +55,23 @@ def survey_focus(gauge: Network, frame: Prepared) -> Survey | None:
     rows, columns = strongest_edges(frame, FOCUS_GRID, _PATCHES_PER_REGION)
     if not len(rows):
         return None
-    log_width, log_doubt, moving_logit = gauge.run_on_each(patches_at(frame, rows, columns)).reshape(-1, 3).T
+    patches = patches_at(frame, rows, columns)
+    log_width, log_doubt, moving_logit = gauge.run_on_each(patches).reshape(-1, 3).T
     sure, smeared = log_doubt < 0, probability(moving_logit) > _SURELY_SMEARED
-    # A streak shows that the stage moved, though seldom by how much. Scratches and grain give some such patches too.
-    moving = smeared.sum() >= max(_DECISIVE_PATCHES, _SMEARED_SHARE * len(rows), np.sum(sure & ~smeared))
-    telling = smeared if moving else sure
+    streaks, edges = sure & smeared, sure & ~smeared
+    moving = streaks.sum() >= max(_LEAST_STREAKS, edges.sum())  # scratches give a few streaks too
+    if moving and _alignment(patches[streaks]) < _ONE_WAY:
+        return None  # they are the tails of oblique tracks, which lie out of focus even in the sharpest frame
+    telling = streaks if moving else edges
     places, weights = (columns + 1j * rows) * _SHRINK, np.exp(-log_doubt / LOG_GAIN)
     return _survey(places[telling], edge_width_px(log_width[telling]), weights[telling], moving)
+
+
+def _alignment(patches: Image) -> float:
+    """1 if the edges in all the patches run one way, as those that a smear leaves do, and near 0 if they run any way."""
+    down, across = np.gradient(patches[..., 0].astype(np.float32), axis=(1, 2))
+    directions = ((across + 1j * down) ** 2).sum((1, 2))  # squaring makes opposite slopes alike
+    return float(np.abs(np.mean(np.exp(1j * np.angle(directions)))))
 
 
 def _survey(places: Points, widths_px: Floats, weights: Floats, moving: bool) -> Survey | None:
