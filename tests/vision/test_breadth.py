@@ -8,6 +8,7 @@ from pitwatch.records import RadiusRange, usable
 from pitwatch.simulate import Field, Focus, Microscope, Optics, Population, Relief, Surface, photograph
 from pitwatch.vision import read_frame
 from tests import drawn
+from tests.stacks import traced
 
 LOOKS = {
     "cone": ({"reliefs": (Relief(60, 0.35, 10),)}, {}),
@@ -93,3 +94,15 @@ def test_dirt_is_not_taken_for_something_unexplained(model, seed):
     field = Field(Surface(Population(cover=0), seed, dirt=2, roughness=0.01))
     photo = photograph(field, Microscope(1280, 960), Focus(), np.random.default_rng(0))
     assert read_frame(photo.image, model, RadiusRange()).verdict == "empty"
+
+
+@pytest.mark.parametrize(("shape", "steps"), [("bowl", 7), ("dish", 6), ("dish", 6.5), ("dish", 7)])
+def test_the_faint_discs_that_small_pits_leave_far_from_focus_are_not_measured(model, shape, steps):
+    assert read_frame(traced(shape, steps, 10, seed=10).image, model, RadiusRange()).verdict == "blurred"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_pits_with_thin_rims_and_very_bright_cores_are_not_taken_for_dark_field_light(model, seed):
+    surface = Surface(Population(("white",), 17, spread=0.3, core=1.8, rim=0.1, floor=0.45, cover=0.08), seed)
+    photo = photograph(Field(surface), Microscope(level=130), Focus(), np.random.default_rng(seed))
+    assert read_frame(photo.image, model, RadiusRange()).verdict == "good"

@@ -42,7 +42,7 @@ class Survey:
 
     @property
     def decisive(self) -> bool:
-        """A few patches can all be mistaken, as on bowls, which the gauge is mostly unsure of."""
+        """Whether it rests on enough patches to reject a frame before its pits are sought."""
         return len(self.places) >= _DECISIVE_PATCHES
 
     def within(self, examined: Mask, size: tuple[int, int]) -> "Survey | None":
@@ -68,7 +68,7 @@ def survey_focus(gauge: Network, frame: Prepared) -> Survey | None:
 
 
 def _alignment(patches: Image) -> float:
-    """1 if the edges in all the patches run one way, as those that a smear leaves do, and near 0 if they run any way."""
+    """1 if the edges in all the patches run one way, as after a smear, and near 0 if they run any way."""
     down, across = np.gradient(patches[..., 0].astype(np.float32), axis=(1, 2))
     directions = ((across + 1j * down) ** 2).sum((1, 2))  # squaring makes opposite slopes alike
     return float(np.abs(np.mean(np.exp(1j * np.angle(directions)))))

@@ -25,6 +25,8 @@ _MOVING = Reading(Verdict.BLURRED, 0.95, "Edges are smeared in one direction: th
 _SHARPEST_SHARE = 0.15
 _LEAST_FOR_SIZE = 3  # fewer pits do not tell the magnification
 _MOSTLY = 0.75
+_FEW_PATCHES = 4  # fewer can all be mistaken, as on bowls, which the gauge is mostly unsure of
+_FAINT = 0.2  # contrast
 
 
 def plainly_blurred(survey: Survey | None, focus: FocusLimit, search: RadiusRange) -> Reading | None:
@@ -41,8 +43,8 @@ def judge(found: Found, survey: Survey | None, size: tuple[int, int], focus: Foc
     whole = pits[~pits["cut"] & ~pits["doubtful"]]
     limit = focus.for_radius(float(np.median(whole["radius"])) if len(whole) >= _LEAST_FOR_SIZE else None)
     survey = survey and survey.within(found.examined, size)
-    if len(whole) and not (survey and survey.decisive):
-        survey = _with_pits(survey, whole)
+    if survey is None or len(survey.places) < _FEW_PATCHES:
+        survey = _survey_of_pits(whole) or survey
     regions: Mask = sharp_regions(survey, limit, *size) if survey else np.ones(FOCUS_GRID, bool)
 
     pits["in_focus"] = look_up(regions, centres_of(pits), *size)
@@ -65,13 +67,13 @@ def judge(found: Found, survey: Survey | None, size: tuple[int, int], focus: Foc
     )
 
 
-def _with_pits(survey: Survey | None, pits: Table) -> Survey:
-    """The examiner reads each pit's blur too, though it takes a rounded-off rim for blur more often than the gauge."""
-    of_pits = Survey(centres_of(pits), pits["edge_width"], pits["score"], moving=False)
-    if survey is None:
-        return of_pits
-    places, widths_px = np.r_[survey.places, of_pits.places], np.r_[survey.widths_px, of_pits.widths_px]
-    return Survey(places, widths_px, np.r_[survey.weights, of_pits.weights], survey.moving)
+def _survey_of_pits(pits: Table) -> Survey | None:
+    """The examiner reads each pit's blur too, though less reliably than the gauge. Faint pits have no say, since far
+    from focus a pit can leave a faint disc with a sharp edge."""
+    plain = pits[pits["contrast"] > _FAINT]
+    if len(plain) <= len(pits) / 2:
+        return None
+    return Survey(centres_of(plain), plain["edge_width"], plain["score"], moving=False)
 
 
 def polarity_of(pits: Table) -> Polarity | None:

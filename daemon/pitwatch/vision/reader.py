@@ -24,6 +24,8 @@ _OBSTACLE_REASONS = {
 }
 _SURELY_CROWDED = 0.85
 _LEAST_STANDING_ALONE = 1 / 3  # of the candidates; with fewer, over a tenth of them are lost under others
+_MOST_COVER = 0.55  # the candidates' summed area, over the frame's
+_PLAIN_PITS = 5  # for each doubtful one
 
 
 def read_frame(frame: Image, model: Model, search: RadiusRange) -> Reading:
@@ -32,10 +34,12 @@ def read_frame(frame: Image, model: Model, search: RadiusRange) -> Reading:
     obstacle = max(_OBSTACLE_REASONS, key=lambda verdict: scores.get(verdict, 0))
     reading = Reading(obstacle, scores[obstacle], _OBSTACLE_REASONS[obstacle])
     clear = scores["clear"] >= 0.5
-    # No sharp line parts dense from crowded, so in doubt the pits themselves decide.
-    if clear or (obstacle is Verdict.CROWDED and scores[obstacle] < _SURELY_CROWDED):
+    # No sharp line parts dense from crowded, or bright-cored pits from dark-field light, so there the pits decide.
+    if clear or obstacle is Verdict.UNEXPLAINED or (obstacle is Verdict.CROWDED and scores[obstacle] < _SURELY_CROWDED):
         judged = _read_clear_frame(Prepared.of(frame), model, search)
-        if clear or _disproves_crowding(judged):
+        if np.pi * np.sum(judged.pits["radius"] ** 2) > _MOST_COVER * frame.size:
+            reading = Reading(Verdict.CROWDED, 0.75, _OBSTACLE_REASONS[Verdict.CROWDED])
+        elif clear or (_disproves_crowding if obstacle is Verdict.CROWDED else _disproves_dark_field)(judged):
             reading = replace(judged, confidence=judged.confidence * max(scores["clear"], 0.5))
     return replace(reading, width=width, height=height, scores=scores)
 
@@ -60,6 +64,13 @@ def _disproves_crowding(judged: Reading) -> bool:
     if judged.verdict is Verdict.GOOD:
         return bool(np.mean(~judged.pits["overlaps"] & ~judged.pits["doubtful"]) >= _LEAST_STANDING_ALONE)
     return judged.verdict is Verdict.BLURRED
+
+
+def _disproves_dark_field(judged: Reading) -> bool:
+    """In dark-field light, the few things that pass for pits are mostly doubtful."""
+    return judged.verdict is Verdict.GOOD and usable(judged.pits).sum() >= _PLAIN_PITS * (
+        1 + judged.pits["doubtful"].sum()
+    )
 
 
 def measure_regardless(frame: Image, model: Model, search: RadiusRange) -> Reading:
