@@ -29,7 +29,8 @@ def small_frame_example(seed: tuple[int, ...]) -> tuple[Image, Floats]:
     steps = rng.normal(0, 1) if label == Verdict.CROWDED or rng.random() < 0.35 else rng.uniform(-8, 8)
     focus = Focus(steps, 0, rng.uniform(20, 90) * (rng.random() < 0.12), rng.integers(2) * math.pi / 2)
     field = Field(replace(surface, population=population), obstacle=None if label == "clear" else Verdict(label))
-    return thumbnail(cv2.resize(photograph(field, microscope, focus, rng).image, (640, 480))), one_hot(label)
+    enlarged = cv2.resize(photograph(field, microscope, focus, rng).image, (640, 480))
+    return thumbnail(np.asarray(enlarged, np.uint8)), one_hot(label)
 
 
 def classifier_example(seed: tuple[int, ...]) -> tuple[Image, Floats]:

@@ -26,6 +26,7 @@ _SHARPEST_SHARE = 0.15
 _LEAST_FOR_SIZE = 3  # fewer pits do not tell the magnification
 _MOSTLY = 0.75
 _FEW_PATCHES = 4  # fewer can all be mistaken, as on bowls, which the gauge is mostly unsure of
+_PLAINLY = 1.4
 _FAINT = 0.2  # contrast
 
 
@@ -42,9 +43,7 @@ def judge(found: Found, survey: Survey | None, size: tuple[int, int], focus: Foc
     pits = found.pits.copy()
     whole = pits[~pits["cut"] & ~pits["doubtful"]]
     limit = focus.for_radius(float(np.median(whole["radius"])) if len(whole) >= _LEAST_FOR_SIZE else None)
-    survey = survey and survey.within(found.examined, size)
-    if survey is None or len(survey.places) < _FEW_PATCHES:
-        survey = _survey_of_pits(whole) or survey
+    survey = _better_of(survey and survey.within(found.examined, size), _survey_of_pits(whole), limit)
     regions: Mask = sharp_regions(survey, limit, *size) if survey else np.ones(FOCUS_GRID, bool)
 
     pits["in_focus"] = look_up(regions, centres_of(pits), *size)
@@ -65,6 +64,14 @@ def judge(found: Found, survey: Survey | None, size: tuple[int, int], focus: Foc
         edge_width_px=width,
         sharp_regions=found.examined & np.kron(regions, np.ones(np.floor_divide(AREA_GRID, FOCUS_GRID), bool)),
     )
+
+
+def _better_of(gauged: Survey | None, of_pits: Survey | None, limit_px: float) -> Survey | None:
+    """The gauge's, unless it has too few patches, or has only some while the pits are plainly blurred."""
+    if gauged is None or of_pits is None:
+        return gauged or of_pits
+    overruled = not gauged.decisive and of_pits.width_px(TYPICAL_SHARE) > _PLAINLY * limit_px
+    return of_pits if overruled or len(gauged.places) < _FEW_PATCHES else gauged
 
 
 def _survey_of_pits(pits: Table) -> Survey | None:

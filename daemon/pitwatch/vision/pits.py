@@ -67,9 +67,9 @@ def _candidates(model: Model, frame: Prepared) -> tuple[Table, Mask]:
     # The finder sees a candidate's surroundings and the examiner its edge. Each look has an equal say.
     logits = (proposals.logits + first.logits) / 2
     logits[hopeful] = (2 * logits[hopeful] + second.logits) / 3
-    logits = weighed_against_dust(logits, first.outlines.radius)[hopeful]
-    pits = _table(second, logits)
-    return pits[unbeaten(second.outlines, logits) & (pits["score"] > _RECORDED_SCORE)], proposals.hidden
+    weighed = weighed_against_dust(logits, first.outlines.radius)[hopeful]
+    pits = _table(second, weighed)
+    return pits[unbeaten(second.outlines, weighed) & (pits["score"] > _RECORDED_SCORE)], proposals.hidden
 
 
 def _with_large_pits(pits: Table, model: Model, frame: Prepared) -> Table:
