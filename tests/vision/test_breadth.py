@@ -96,7 +96,9 @@ def test_dirt_is_not_taken_for_something_unexplained(model, seed):
     assert read_frame(photo.image, model, RadiusRange()).verdict == "empty"
 
 
-@pytest.mark.parametrize(("shape", "steps"), [("bowl", 7), ("dish", 3.5), ("dish", 4), ("dish", 6), ("dish", 6.5), ("dish", 7)])
+@pytest.mark.parametrize(
+    ("shape", "steps"), [("bowl", 7), ("dish", 3.5), ("dish", 4), ("dish", 6), ("dish", 6.5), ("dish", 7)]
+)
 def test_the_rings_and_faint_discs_that_small_pits_leave_far_from_focus_are_not_measured(model, shape, steps):
     assert read_frame(traced(shape, steps, 10, seed=10).image, model, RadiusRange()).verdict == "blurred"
 
