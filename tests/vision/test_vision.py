@@ -186,3 +186,11 @@ def test_the_quick_quantile_agrees_with_numpy(seed, samples, share):
 def test_a_short_smear_is_seen_on_a_chip_with_no_dirt_to_show_it(model, kind, radius):
     photo = shoot(Population((kind,), radius).with_count(40, 1024 * 768), Focus(smear_px=18, direction=2.2))
     assert "the stage was moving" in read_frame(photo.image, model, RadiusRange()).reason
+
+
+def test_white_pits_that_overlap_keep_their_contrast(model):
+    population = Population(("white",), 30, floor=0.3, rim=0.3, clumped_share=0.6).with_count(30, 1024 * 768)
+    pits = read_frame(shoot(population).image, model, RadiusRange()).pits
+    overlapping = pits[usable(pits) & pits["overlaps"]]
+    assert len(overlapping) >= 10
+    assert overlapping["contrast"] == pytest.approx(0.7, abs=0.08)

@@ -109,7 +109,9 @@ def _looks(findings: Findings) -> tuple[Floats, Floats, Mask]:
     # Under light from one side the darkest part lies on the other, and a mean over all rays would hide it.
     inside = levels[..., INSIDE]
     lopsided = 2 * np.hypot(TURN.real @ inside, TURN.imag @ inside) / len(TURN)
-    darkest = np.minimum(ring, (inside.mean(1) - lopsided).min(1))
+    # An overlapping pit makes it lopsided too, so that side is taken to be no darker than three rays show anywhere.
+    darkest_seen = (inside[:, 0::3] + inside[:, 1::3] + inside[:, 2::3]).min((1, 2)) / 3
+    darkest = np.minimum(ring, np.maximum((inside.mean(1) - lopsided).min(1), darkest_seen))
     core = profile[:, CORE]
     white = core - darkest > 0.2 * (surroundings - darkest)
     return np.clip(1 - darkest / surroundings, 0, 1), core / surroundings, white
