@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -18,12 +18,14 @@ from pitwatch.physics.exponential import CUTOFF, TEMPERATURE, Solution
 from pitwatch.physics.fates import FATES
 from pitwatch.physics.figures import Curve, Figures, Radii
 from pitwatch.physics.fluence import detection_limit_pits
-from pitwatch.physics.profiles import error_budget
+from pitwatch.physics.profiles import Candidate, Fit, error_budget
 from pitwatch.physics.proton_radius import Imaging
 from pitwatch.physics.rates import Contents
 from pitwatch.physics.specimen import PhysicsError, Specimen, common_conditions, common_imaging
 from pitwatch.records import Table
 from pitwatch.settings import PitSettings
+
+Solved = TypeVar("Solved", bound=Candidate)
 
 
 @dataclass(frozen=True, repr=False)
@@ -85,6 +87,7 @@ def spectrum_of(
         **_averages(analysis),
         **{fate: fates[fate] for fate in FATES},
     )
+    figures = figures.model_copy(update={"fit": _with_cutoff_borne_out(figures)})
     bound = why_lower_bound(analysis.density, chip.crowded_frames) if analysis.density.is_lower_bound else None
     warnings = [
         *caveats.of_result(figures, bound, analysis.contradicting_pits()),
@@ -93,6 +96,19 @@ def spectrum_of(
     notes = [*warnings, *caveats.of_assumptions(figures, bool(analysis.fold.look_used.any())), *unchecked]
     figures = figures.model_copy(update={"notes": notes, "warnings": len(warnings)})
     return Spectrum(figures, calibration, analysis.sample.pits, energies)
+
+
+def _with_cutoff_borne_out(figures: Figures) -> Fit:
+    """A lower bound beyond the window rests on extrapolation alone, so it gives way to the last bin with protons."""
+    edges = figures.incident_edges_mev or figures.edges_mev
+    shown = max((edge for edge, low in zip(edges, figures.dn_de_low, strict=False) if low), default=None)
+
+    def borne_out(solution: Solved) -> Solved:
+        if solution.cutoff_high_mev is None and (solution.cutoff_low_mev or 0) > edges[-1]:
+            return solution.model_copy(update={"cutoff_low_mev": shown})
+        return solution
+
+    return borne_out(figures.fit).model_copy(update={"solutions": list(map(borne_out, figures.fit.solutions))})
 
 
 def _bins(analysis: Analysis, choices: Choices, unit: float) -> dict[str, Any]:
