@@ -57,9 +57,9 @@ def run(inputs, scratch):
         print(f"start to healthy: {seconds(lambda: service.start(**DEFAULTS).get('/healthz')):.1f} s")
         print_latency(service, files, "first")
         frames = len(files)
-        for kind in WRITERS:
+        for number, kind in enumerate(WRITERS):  # a folder named TIFF would be taken for a second format of the frames
             for file in burst(inputs, kind)[1]:
-                os.link(file, save(service.capture / kind / ".keep", b"").with_name(file.name))
+                os.link(file, save(service.capture / f"chip{number}/.keep", b"").with_name(file.name))
             frames += len(files)
             print(f"memory, all processes, {kind}: at most {_peak_memory_mb(service, frames):.0f} MB")
         large = encode(np.tile(cv2.imread(str(clear[0])), (3, 3, 1))[:3648, :5472])
