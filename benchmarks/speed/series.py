@@ -2,11 +2,18 @@
 
 import os
 import shutil
+from functools import partial
 
+import cv2
 from tests.running import pitwatch
 
 from benchmarks.speed.timing import seconds
 from pitwatch.simulate.series import series_table, write_series
+
+
+def _brightened(levels, source, target):
+    """An exact copy would count for the original's chip."""
+    cv2.imwrite(target, cv2.add(cv2.imread(source), (levels,) * 4))
 
 
 def run(inputs, scratch):
@@ -19,7 +26,7 @@ def run(inputs, scratch):
         for copy in range(copies):
             for row in rows:
                 chip, details = row.split(",", 1)
-                shutil.copytree(source / chip, capture / f"{chip}-{copy}", copy_function=os.link)
+                shutil.copytree(source / chip, capture / f"{chip}-{copy}", copy_function=partial(_brightened, copy))
                 table.append(f"{chip}-{copy},{details}")
         (scratch / "chips.csv").write_text("\n".join(table))
 
