@@ -67,6 +67,7 @@ def test_conflicts_are_asked_about_and_u_undoes_only_this_browsers_change(page, 
     expect(page.locator(".differences tbody tr")).to_have_text(["b: energy (MeV)13"])
     page.get_by_label("Keep the details of a").check()
     page.get_by_role("button", name="Go on").click()
+    expect(page.locator("h1")).to_have_text("b")
     expect(page.locator("#result")).to_contain_text("3 MeV")
 
     service.post(f"/api/frames/{service.frames('b')[0]['id']}/review", verdict="dark")
@@ -87,3 +88,24 @@ def test_conflicts_are_asked_about_and_u_undoes_only_this_browsers_change(page, 
     page.goto(f"{service.url}/#/chips")
     expect(page.locator("#awaited")).to_contain_text("c · A calibration chip · 4 MeV")
     assert service.chips()["a"]["energy_mev"] == 3
+
+
+def test_a_slow_merge_does_not_pull_back_a_person_who_has_moved_on(page, service):
+    service.start()
+    for seed, chip in enumerate("ab"):
+        save_burst(service.capture / chip, seed, good=1)
+        service.expect(good=seed + 1)
+    held = []
+    page.route("**/api/chip/merge*", lambda request: held.append(request))
+    page.goto(f"{service.url}/#/chip/a")
+    page.get_by_role("button", name="Merge into another chip").click()
+    page.get_by_label("into which chip").select_option("b")
+    with page.expect_request("**/api/chip/merge*"):
+        page.get_by_role("button", name="Merge", exact=True).click()
+    page.goto(f"{service.url}/#/history")
+    expect(page.locator("h1")).to_contain_text("History")
+
+    held[0].continue_()
+    expect(page.locator("#toast")).to_contain_text("Merged a into b")
+    expect(page.locator(".history li")).to_have_count(1)
+    assert page.url.endswith("#/history")

@@ -19,13 +19,20 @@ async function askForChip(question, confirm, except, options) {
   return (await showForm(picker, confirm)) ? picker.chosen() : null;
 }
 
+/** Go on to the chip that took this one's frames, unless the person has gone elsewhere while that was being done. */
+async function follow(combining, target) {
+  const address = location.hash;
+  if ((await combining) && location.hash === address) location.hash = chipLink(target);
+}
+
 function burstButtons(burst, isOnly) {
   const url = `/api/bursts/${burst.id}`;
   async function move() {
     const question = `Move ${burstName(burst.name)} to which chip?`;
     const target = await askForChip(question, "Move", burst.chip, { mayBeNew: true });
-    const moved = target && (await combineChips(`${url}/move`, target, burst.chip, target.chip));
-    if (moved && isOnly) location.hash = chipLink(target.chip);
+    if (!target) return;
+    const moving = combineChips(`${url}/move`, target, burst.chip, target.chip);
+    if (isOnly) await follow(moving, target.chip);
   }
   const toggleExclusion = () => change(`${url}/exclude`, { excluded: !burst.excluded });
   const button = (name, text, onclick) => h("button", { onclick, "data-key": `${name} ${burst.id}` }, text);
@@ -96,7 +103,7 @@ export function chipView(id) {
 
   async function merge() {
     const into = (await askForChip(`Merge ${id} into which chip?`, "Merge", id, { mayBeNew: false }))?.chip;
-    if (into && (await combineChips(chipUrl(id, "/merge"), { into }, id, into))) location.hash = chipLink(into);
+    if (into) await follow(combineChips(chipUrl(id, "/merge"), { into }, id, into), into);
   }
   const asked = slot("div", { class: "stack" }, (questions) => questions.map(questionCard));
   const summary = slot("section", { class: "card", id: "result" }, (chip, card) => [
