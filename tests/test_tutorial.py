@@ -66,11 +66,7 @@ def test_the_shot_comes_back_with_no_branch_given_and_no_protons_above_its_cutof
     frame_cm2 = series.WIDTH * series.HEIGHT * series.UM_PER_PX**2 / 1e8
     assert figures["fluence"]["value"] == pytest.approx(series.SHOT_PITS / frame_cm2, rel=0.1)
     assert figures["fit"]["temperature_mev"] == pytest.approx(series.SHOT_TEMPERATURE_MEV, rel=0.12)
-    # The smallest pits could be of protons faster than any that were calibrated, until a limit rules those out.
-    assert 2 < figures["fit"]["cutoff_low_mev"] < series.SHOT_CUTOFF_MEV < (figures["fit"]["cutoff_high_mev"] or np.inf)
-    options = "--calibration", "january", "--blank", "shots/blank1", "--max-mev", "5.5", "--json"
-    limited = json.loads(run(folder, "spectrum", "shots/shot1", *options))
-    assert limited["fit"]["cutoff_mev"] == pytest.approx(series.SHOT_CUTOFF_MEV, rel=0.1)
+    assert figures["fit"]["cutoff_mev"] == pytest.approx(series.SHOT_CUTOFF_MEV, rel=0.1)
     above = np.array(figures["edges_mev"][:-1]) > series.SHOT_CUTOFF_MEV
     assert set(np.array(figures["dn_de_low"])[above]) == {0}
     with (folder / "plots/spectrum.csv").open(encoding="utf-8-sig") as file:

@@ -38,15 +38,7 @@ def radius_curve(x: Floats, y: Floats, noise: Floats, at: Floats) -> Curve:
     The trend is a power law that rises, bends and falls. Where the chips show only one branch, the other is little
     more than the usual shape, and has a wide uncertainty.
     """
-    errors = np.sqrt(noise.diagonal() + _TREND_MISFIT**2)
-
-    def misfit(trend: Floats) -> Floats:
-        return np.asarray(np.r_[(_bent_power_law(trend, x) - y) / errors, (trend - _USUAL_TREND) / _TREND_SDS])
-
-    bends = (_USUAL_TREND[1], x[y.argmax()])
-    fits = [least_squares(misfit, [y.max() + 0.5, bend, *_USUAL_TREND[2:]], method="lm") for bend in bends]
-    trend = min(fits, key=lambda fit: fit.cost).x
-    everywhere = np.r_[x, at]
+    trend, everywhere = _fit_trend(x, y, noise), np.r_[x, at]
     gradient = approx_fprime(trend, _bent_power_law, 1e-6, everywhere)
     expected = _bent_power_law(trend, everywhere) + gradient @ (_USUAL_TREND - trend)
     beyond = np.maximum([x.min() - everywhere, everywhere - x.max()], 0).T
@@ -54,11 +46,28 @@ def radius_curve(x: Floats, y: Floats, noise: Floats, at: Floats) -> Curve:
     return _regress(everywhere, y, noise, expected, basis, 1)
 
 
+def trend_slopes(x: Floats, y: Floats, noise: Floats) -> Floats:
+    """Of log radius against log energy, at each chip."""
+    trend = _fit_trend(x, y, noise)
+    return (_bent_power_law(trend, x + 0.05) - _bent_power_law(trend, x - 0.05)) / 0.1
+
+
 def level_curve(x: Floats, y: Floats, errors: Floats, at: Floats) -> Curve:
     """Any other quantity against log energy. Outside the chips it keeps its last value."""
     everywhere = np.r_[x, np.clip(at, x.min(), x.max())]
     basis = np.c_[np.ones(len(everywhere)), (everywhere - x.mean()) / 3]
     return _regress(everywhere, y, np.diag(errors**2), np.full(len(everywhere), y.mean()), basis, 5)
+
+
+def _fit_trend(x: Floats, y: Floats, noise: Floats) -> Floats:
+    errors = np.sqrt(noise.diagonal() + _TREND_MISFIT**2)
+
+    def misfit(trend: Floats) -> Floats:
+        return np.concatenate([(_bent_power_law(trend, x) - y) / errors, (trend - _USUAL_TREND) / _TREND_SDS])
+
+    bends = (_USUAL_TREND[1], x[y.argmax()])
+    fits = [least_squares(misfit, [y.max() + 0.5, bend, *_USUAL_TREND[2:]], method="lm") for bend in bends]
+    return np.asarray(min(fits, key=lambda fit: fit.cost).x)
 
 
 def _bent_power_law(trend: Floats, x: Floats) -> Floats:
@@ -72,17 +81,19 @@ def _regress(places: Floats, y: Floats, noise: Floats, expected: Floats, basis: 
     known, asked = slice(len(y)), slice(len(y), None)
     residuals, scatters = y - expected[known], unit * _SCATTERS
     log_evidences, means, covariances, scatter_variances = [], [], [], []
-    for length, wiggle in itertools.product(_LENGTHS, unit * _WIGGLES):
-        gap = np.sqrt(5) * np.abs(places - places[:, None]) / length
-        prior = basis @ basis.T + wiggle**2 * (1 + gap + gap**2 / 3) * np.exp(-gap)  # Matérn, of order 5/2
-        totals = prior[known, known] + noise + scatters[:, None, None] ** 2 * np.eye(len(y))
-        inverses = np.linalg.inv(totals)
-        by_scatter = -(inverses @ residuals @ residuals + np.linalg.slogdet(totals)[1]) / 2
-        shares, reach = softmax(by_scatter), prior[asked, known]
-        inverse = np.tensordot(shares, inverses, 1)
-        log_evidences.append(logsumexp(by_scatter))
-        means.append(reach @ inverse @ residuals)
-        covariances.append(prior[asked, asked] - reach @ inverse @ reach.T)
+    gaps = np.sqrt(5) * np.abs(places - places[:, None]) / np.reshape(_LENGTHS, (-1, 1, 1))
+    of_trend, correlations = basis @ basis.T, (1 + gaps + gaps**2 / 3) * np.exp(-gaps)  # Matérn, of order 5/2
+    for correlation, wiggle in itertools.product(correlations, unit * _WIGGLES):
+        prior = of_trend + wiggle**2 * correlation
+        # A scatter adds to every eigenvalue alike, so one decomposition serves for all of them.
+        eigenvalues, axes = np.linalg.eigh(prior[known, known] + noise)
+        variances, along = eigenvalues + scatters[:, None] ** 2, residuals @ axes
+        by_scatter = -(along**2 / variances + np.log(variances)).sum(1) / 2
+        shares, reach = softmax(by_scatter), prior[asked, known] @ axes
+        gains = reach * (shares @ (1 / variances))
+        log_evidences.append(np.logaddexp.reduce(by_scatter))
+        means.append(gains @ along)
+        covariances.append(prior[asked, asked] - gains @ reach.T)
         scatter_variances.append(shares @ scatters**2)
     weights = softmax(log_evidences)
     mean = weights @ np.array(means)

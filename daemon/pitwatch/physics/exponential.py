@@ -20,10 +20,15 @@ from pitwatch.physics.scope import Scope
 from pitwatch.records import Floats
 
 # The parameters. PITS is the logarithm of the number expected, and START the lowest energy as a share of the way from
-# the least possible to the cutoff. The three shares say where between its limits each misreading of look lies. The
-# rest are in SDs: the absorber's thickness, the spread of radii, and from SHIFTS on, each shift of the curve.
-PITS, TEMPERATURE, CUTOFF, START, STRAYS, SLOW_LOOK, DISGUISE, FAST_LOOK, ABSORBER, WIDENING, SHIFTS = range(11)
-_SHAPE = [TEMPERATURE, CUTOFF, START, ABSORBER]
+# the least possible to the cutoff. Each look says where between its limits a misreading of look lies. From ABSORBER on
+# they are in SDs: the absorber's thickness, the slow yields, the spread of radii, and each shift of the curve.
+PITS, TEMPERATURE, CUTOFF, START, STRAYS, FAST_LOOK = range(6)
+SLOW_LOOKS, ABSORBER, SLOW_YIELDS, WIDENING, SHIFTS = [6, 7, 8, 9], 10, [11, 12, 13], 14, 15
+_SHAPE = [TEMPERATURE, CUTOFF, START, ABSORBER, *SLOW_YIELDS]
+# Nothing shows how protons slower than the slowest chip look, or how many of their pits are found. So both are fitted,
+# at these distances in log radius below that chip.
+_KNOTS = np.array([0, 0.6, 1.2, 1.8])
+_YIELD_SDS = np.array([0.2, 0.5, 1.5])  # of the change in log yield from one knot to the next
 _TEMPERATURES_MEV = (0.02, 100.0)
 _WIDENING_SD = 0.15
 _STEP = 1e-7
@@ -60,7 +65,11 @@ class Exponential:
         self._modes = scope.shifts_at(steps)
         self._by_branch = np.array([fold.is_slow, ~fold.is_slow]) * fold.passing
         radii = (fold.edges[1:] + fold.edges[:-1]) / 2
-        self._below_slowest = (radii < np.log(response.radius_at(response.min_mev)))[fold.bin_of_cell]
+        slowest = np.log(response.radius_at(response.min_mev))
+        by_knot = [np.interp(slowest - radii[fold.bin_of_cell], _KNOTS, own) for own in np.eye(len(_KNOTS))]
+        self._look_changes = np.array(by_knot) * np.diff(fold.slow_shares, axis=0)
+        beyond_knots = (slowest - fold.log_radius - _KNOTS[:-1, None]) / np.diff(_KNOTS)[:, None]
+        self._yield_changes = np.clip(beyond_knots, 0, 1) * _YIELD_SDS[:, None] * (steps < response.min_mev)
         self._strays = 1 / (1 + fold.look_used[fold.bin_of_cell]) / len(radii)
         self._start_grid = before_aluminium(response.turnover_mev * _LOWEST_TRIED, foil_um)
         self._slow_mev = float(before_aluminium(max(response.min_mev, response.turnover_mev / 2), foil_um))
@@ -75,7 +84,7 @@ class Exponential:
             CUTOFF: (math.log(least + 0.02 * min(most - least, 1)), math.log(most)),
             START: (0, 0.995),
             STRAYS: (0, 3 + 0.1 * self.pits),
-            **dict.fromkeys((SLOW_LOOK, DISGUISE, FAST_LOOK), (0, 1)),
+            **dict.fromkeys((FAST_LOOK, *SLOW_LOOKS), (0, 1)),
         }
         self.lower[list(limits)], self.upper[list(limits)] = np.array(list(limits.values())).T
 
@@ -130,8 +139,7 @@ class Exponential:
         changes = np.zeros((len(raw), len(values)))
         changes[:, _SHAPE] = np.transpose(of_shape)
         changes[:, WIDENING:] = np.einsum("cbs,cb->cs", np.concatenate([by_widening, by_shift], axis=2), shares)
-        of_slow_look = by_shape[:, 0, 0] * np.diff(fold.slow_shares, axis=0)[0]
-        changes[:, SLOW_LOOK], changes[:, DISGUISE] = (of_slow_look * (self._below_slowest == b) for b in (False, True))
+        changes[:, SLOW_LOOKS] = (by_shape[:, 0, 0] * self._look_changes).T
         changes[:, FAST_LOOK] = by_shape[:, 1, 0] * np.diff(fold.fast_shares, axis=0)[0]
 
         total = raw.sum() + 1e-12
@@ -195,7 +203,8 @@ class Exponential:
         trials = np.zeros((len(grid), len(self.lower)))
         trials[:, [TEMPERATURE, CUTOFF]] = grid[:, :2]
         trials[:, START] = (grid[:, 2] - least) / (np.exp(grid[:, 1]) - least)
-        trials[:, [PITS, STRAYS, SLOW_LOOK, DISGUISE, FAST_LOOK]] = math.log(self.pits), 0.5, 0.3, 0.1, 0.7
+        trials[:, [PITS, STRAYS, FAST_LOOK]] = math.log(self.pits), 0.5, 0.7
+        trials[:, SLOW_LOOKS] = 0.2
         shapes, shares = self._shapes(trials), self._shares(trials[0]) @ self._by_branch
         # The commonest radius shows at once whether all radii are off, so the grid is tried at several scales.
         at_peak = self._modes[:, self.fold.log_radius.argmax()]
@@ -228,6 +237,7 @@ class Exponential:
         edges = rounding * np.logaddexp(0, (edges - start) / rounding)
         widths = np.diff(edges)
         protons = np.exp(-edges[:, :-1] / temperature) * widths * exprel(-widths / temperature)
+        protons *= np.exp(values[:, SLOW_YIELDS] @ self._yield_changes)
         return np.asarray(protons / (protons.sum(1, keepdims=True) + 1e-300))
 
     def _kernel(self, values: Floats) -> tuple[Floats, Floats]:
@@ -237,8 +247,6 @@ class Exponential:
 
     def _shares(self, values: Floats) -> Floats:
         """The share of its bin's slow and fast protons that each cell takes."""
-        (slow_least, slow_most), (fast_least, fast_most) = self.fold.slow_shares, self.fold.fast_shares
-        slow = slow_least + np.where(self._below_slowest, values[DISGUISE], values[SLOW_LOOK]) * (
-            slow_most - slow_least
-        )
+        slow = self.fold.slow_shares[0] + values[SLOW_LOOKS] @ self._look_changes
+        fast_least, fast_most = self.fold.fast_shares
         return np.asarray(np.c_[slow, fast_least + values[FAST_LOOK] * (fast_most - fast_least)])

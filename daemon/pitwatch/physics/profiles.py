@@ -13,6 +13,7 @@ from pitwatch.physics.exponential import (
     CUTOFF,
     RIVAL_WITHIN,
     SHIFTS,
+    SLOW_YIELDS,
     TEMPERATURE,
     WIDENING,
     Exponential,
@@ -110,7 +111,7 @@ def error_budget(solution: Solution, parameter: int, shifts: Shifts, total: floa
     covariance = solution.covariance()[parameter]
     causes = np.array([cause for cause, rows in shifts.items() for _ in rows])
     parts = {cause: (covariance[SHIFTS:][causes == cause] ** 2).sum() for cause in shifts}
-    parts["calibration"] += covariance[WIDENING] ** 2
+    parts["calibration"] += (covariance[[*SLOW_YIELDS, WIDENING]] ** 2).sum()
     parts["absorber"] = covariance[ABSORBER] ** 2
     shrink = min(1, total**2 / covariance[parameter])
     parts = {cause: part * shrink for cause, part in parts.items()}

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 from scipy.optimize import isotonic_regression
 
-from pitwatch.physics.curves import Curve, level_curve, radius_curve
+from pitwatch.physics.curves import Curve, level_curve, radius_curve, trend_slopes
 from pitwatch.physics.frozen import Frozen
 from pitwatch.physics.proton_radius import ProtonRadius
 from pitwatch.records import Floats
@@ -134,8 +134,7 @@ def fit_radii(points: Sequence[Point], at: Floats) -> Curve:
     noise = np.diag(radius_errors(points) ** 2)
     tolerances = (_column(points, "energy_high_mev") - _column(points, "energy_low_mev")) / 2 / np.exp(x)
     if tolerances.any():
-        below, above = radius_curve(x, y, noise, np.r_[x - 0.05, x + 0.05]).values.reshape(2, -1)
-        shifts = (above - below) / 0.1 * tolerances / np.sqrt(3)
+        shifts = trend_slopes(x, y, noise) * tolerances / np.sqrt(3)
         foils = np.array([point.absorber_al_um or 0 for point in points])
         noise += np.outer(shifts, shifts) * ((foils == foils[:, None]) + np.eye(len(x))) / 2
     return radius_curve(x, y, noise, at)

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -18,14 +18,12 @@ from pitwatch.physics.exponential import CUTOFF, TEMPERATURE, Solution
 from pitwatch.physics.fates import FATES
 from pitwatch.physics.figures import Curve, Figures, Radii
 from pitwatch.physics.fluence import detection_limit_pits
-from pitwatch.physics.profiles import Candidate, Fit, error_budget
+from pitwatch.physics.profiles import Rival, error_budget
 from pitwatch.physics.proton_radius import Imaging
 from pitwatch.physics.rates import Contents
 from pitwatch.physics.specimen import PhysicsError, Specimen, common_conditions, common_imaging
 from pitwatch.records import Table
 from pitwatch.settings import PitSettings
-
-Solved = TypeVar("Solved", bound=Candidate)
 
 
 @dataclass(frozen=True, repr=False)
@@ -79,7 +77,7 @@ def spectrum_of(
         window_fluence=analysis.unfolded.contents(np.array(analysis.window_mev)).amount(unit),
         crowded_share=analysis.density.crowded_share,
         fit=analysis.fit,
-        curves=[_curve(analysis, each, unit) for each in analysis.solutions],
+        curves=[_curve(analysis, *each, unit) for each in zip(analysis.solutions, analysis.fit.solutions, strict=True)],
         errors=_budgets(analysis),
         radii=_radii(analysis),
         pits=len(energies),
@@ -87,7 +85,6 @@ def spectrum_of(
         **_averages(analysis),
         **{fate: fates[fate] for fate in FATES},
     )
-    figures = figures.model_copy(update={"fit": _with_cutoff_borne_out(figures)})
     bound = why_lower_bound(analysis.density, chip.crowded_frames) if analysis.density.is_lower_bound else None
     warnings = [
         *caveats.of_result(figures, bound, analysis.contradicting_pits()),
@@ -96,19 +93,6 @@ def spectrum_of(
     notes = [*warnings, *caveats.of_assumptions(figures, bool(analysis.fold.look_used.any())), *unchecked]
     figures = figures.model_copy(update={"notes": notes, "warnings": len(warnings)})
     return Spectrum(figures, calibration, analysis.sample.pits, energies)
-
-
-def _with_cutoff_borne_out(figures: Figures) -> Fit:
-    """A lower bound beyond the window rests on extrapolation alone, so it gives way to the last bin with protons."""
-    edges = figures.incident_edges_mev or figures.edges_mev
-    shown = max((edge for edge, low in zip(edges, figures.dn_de_low, strict=False) if low), default=None)
-
-    def borne_out(solution: Solved) -> Solved:
-        if solution.cutoff_high_mev is None and (solution.cutoff_low_mev or 0) > edges[-1]:
-            return solution.model_copy(update={"cutoff_low_mev": shown})
-        return solution
-
-    return borne_out(figures.fit).model_copy(update={"solutions": list(map(borne_out, figures.fit.solutions))})
 
 
 def _bins(analysis: Analysis, choices: Choices, unit: float) -> dict[str, Any]:
@@ -151,14 +135,13 @@ def _budgets(analysis: Analysis) -> dict[str, dict[str, float]]:
     return budgets
 
 
-def _curve(analysis: Analysis, solution: Solution, unit: float) -> Curve:
-    """Over the window's steps that lie wholly between its lowest energy and its cutoff."""
+def _curve(analysis: Analysis, solution: Solution, figures: Rival, unit: float) -> Curve:
+    """Over the window's steps that lie wholly between its lowest energy and its cutoff, or the cutoff's lower bound."""
     model, binning, foil_um = analysis.exponential, analysis.binning, analysis.foil_um
     edges, incident = binning.step_edges_mev, before_aluminium(binning.step_edges_mev, foil_um)
     protons = model.protons(solution.values) / unit
-    whole = (incident[:-1] >= model.start_mev(solution.values)) & (
-        incident[1:] <= 0.98 * math.exp(solution.values[CUTOFF])
-    )
+    end_mev = figures.cutoff_mev or figures.cutoff_low_mev or math.exp(solution.values[CUTOFF])
+    whole = (incident[:-1] >= figures.start_mev) & (incident[1:] <= 0.98 * end_mev)
     whole &= binning.bin_of_step >= 0
     return Curve(
         energies_mev=binning.steps_mev[whole].tolist(),
