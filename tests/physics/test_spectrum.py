@@ -97,6 +97,23 @@ def test_behind_an_absorber_the_fit_and_a_second_spectrum_are_of_the_protons_bef
     assert figures.per_sr.dn_de[1] == pytest.approx(before.dn_de[1] * 50**2 / 20)
 
 
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_the_slowest_protons_do_not_move_the_cutoff_when_they_look_fast_and_are_often_missed(seed):
+    def hard_to_see(rng, pits):
+        small = pits["radius"] < rng.normal(9, 1, len(pits))
+        pits[small] = TELLING.pits(rng, np.full(small.sum(), 4.5))
+        pits["radius"][small] = pits["semi_major"][small] = pits["semi_minor"][small] = rng.triangular(
+            4, 9, 9.5, small.sum()
+        )
+        return pits[~small | (rng.random(len(pits)) < 0.6)]
+
+    draw = exponential(1, 0, 3.4)
+    figures = figures_of(shot(TELLING, draw, 6000, seed, alter=hard_to_see), calibration(TELLING))
+    assert_fit_holds(figures.fit, 1, 3.4)
+    assert max(figures.curves[0].energies_mev) < 3.7
+    assert all(low == 0 for edge, low in zip(figures.edges_mev, figures.dn_de_low, strict=False) if edge > 3.6)
+
+
 def test_a_cutoff_beyond_the_last_pit_is_only_a_bound():
     fit = figures_of(shot(PLAIN, exponential(0.5, 1, 30), 600), calibration(PLAIN), branch="falling").fit
     assert (fit.cutoff_mev, fit.cutoff_high_mev, fit.cutoff_low_mev > 3) == (None, None, True)

@@ -18,6 +18,7 @@ from pitwatch.records import Floats, Mask
 _UNDECIDED_PITS = 6  # a bin that may be empty, or may hold over this many pits, has no value
 _EMPTY_PITS = 0.05
 _SIGMAS_TO_CLAIM = 2  # a bin nearer to zero than this has only an upper bound
+_SIGMAS_TO_CLAIM_ALONE = 3  # among empty bins, each of which is a chance for noise to pass for protons
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ class Unfolded:
         doubtful = self.fluence.doubtful / self.fluence.gross if self.fluence.gross else 0
         return Contents(
             value=np.where(undecided, np.nan, value),
-            low=np.where(blind | (value < _SIGMAS_TO_CLAIM * below), 0, value - below),
+            low=np.where(~blind & _claimed(value, below), value - below, 0),
             high=np.full(len(value), np.nan) if self.fluence.is_lower_bound else (value + above) * (1 + doubtful),
             errors={cause: np.nan_to_num(falls[cause] + rises[cause]) / 2 for cause in falls},
             efficiency=efficiency,
@@ -132,3 +133,10 @@ class Unfolded:
             np.isclose(edges_mev[:, None], steps[[0, -1]]).any(1), edges_mev, self._energies(edges_mev, shift)
         )
         return np.diff(np.interp(moved, steps, np.r_[0, np.cumsum(self.unfolding.protons)]))
+
+
+def _claimed(protons: Floats, errors: Floats) -> Mask:
+    """The bins that show that there are protons."""
+    clear = protons > _SIGMAS_TO_CLAIM * errors
+    has_company = np.r_[len(clear) == 1, clear[:-1]] | np.r_[clear[1:], False]
+    return np.asarray((clear & has_company) | (protons > _SIGMAS_TO_CLAIM_ALONE * errors))

@@ -101,24 +101,23 @@ class Unfolding:
         fold = self._fold
         # Both branches get one spread, so that a slight difference in it cannot seem to decide between them.
         by_step = fold.to_cells(fold.kernel(shift, fold.least_spread)[0]) * fold.passing
-        shape = self._shape(by_step[: len(fold.exposure)])
-        spectra = (self._bands[:, None] == np.arange(self._bands.max() + 1)) * shape[:, None]
-        spectra /= spectra.sum(0)
-        extremes = [
-            by_step * np.where(fold.is_slow, slow[:, None], fast[:, None]) @ spectra
-            for slow, fast in zip(fold.slow_shares, fold.fast_shares, strict=True)
-        ]
+        in_band = self._bands[:, None] == np.arange(self._bands.max() + 1)
+        spectra, extremes = [], []
+        for slow, fast in zip(fold.slow_shares, fold.fast_shares, strict=True):
+            shapes = in_band * self._shape(by_step[: len(fold.exposure)], slow, fast)[:, None]
+            spectra.append(shapes / shapes.sum(0))
+            extremes.append(by_step * np.where(fold.is_slow, slow[:, None], fast[:, None]) @ spectra[-1])
         seen = extremes[0].sum(0) > 0.01 * fold.exposure.max()
         differs = seen & (np.abs(extremes[1] - extremes[0]).sum(0) > 1e-3 * extremes[0].sum(0))
         columns = np.c_[extremes[0][:, seen], extremes[1][:, differs]]
         amounts = self._solved(columns, self._strays, fold.counts + 0.5, None)
-        return np.c_[spectra[:, seen], spectra[:, differs]], columns, amounts
+        return np.c_[spectra[0][:, seen], spectra[1][:, differs]], columns, amounts
 
-    def _shape(self, kernel: Floats) -> Floats:
+    def _shape(self, kernel: Floats, slow_shares: Floats, fast_shares: Floats) -> Floats:
         """How protons lie within each band: a few rounds of Richardson–Lucy, which keep a line narrow and a continuum
         smooth. Each branch is given all the pits that could be its own, so that neither is favoured."""
         fold, shape = self._fold, np.zeros(len(self._bands))
-        for steps, shares in (fold.is_slow, fold.slow_shares[0]), (~fold.is_slow, fold.fast_shares[1]):
+        for steps, shares in (fold.is_slow, slow_shares), (~fold.is_slow, fast_shares):
             own, protons = kernel[:, steps], self._start[steps].copy()
             counts, background = (fold.by_bin(each * shares) for each in (fold.counts, fold.background + self._strays))
             protons *= (counts.sum() + 1) / max((own @ protons).sum(), 1e-12)
