@@ -48,8 +48,22 @@ def soak(folder, count=50_000):
                 if (number + 1) % (count // 10) == 0:
                     _print_usage(service, number + 1, sum(line[0] != "#" for line in metrics.splitlines()))
         eventually(lambda: sum((service.counts() or {}).values()) == count)
+        _print_restart(service)
     finally:
         service.stop()
+
+
+def _print_restart(service):
+    """With the full folder, which is scanned as often as by default."""
+    service.stop()
+    started = time.perf_counter()
+    service.start(workers__count=2, capture__scan_seconds=Settings().capture.scan_seconds)
+    eventually(lambda: service.http.get("/healthz").is_success and service.counts())
+    print(f"restart to healthy, with nothing waiting: {time.perf_counter() - started:.1f} s")
+    time.sleep(10)
+    print(f"idle: {psutil.Process(service.process.pid).cpu_percent(60):.1f} % of a core")
+    for path in ("/api/now", "/api/status", "/api/chips", "/metrics"):
+        print(f"{path}: {service.http.get(path).raise_for_status().elapsed.total_seconds() * 1000:.0f} ms")
 
 
 def _print_usage(service, frames, series):

@@ -68,11 +68,10 @@ def run(inputs, scratch):
         print(f"  with frames of 20 megapixels: {_peak_memory_mb(service, frames + 8):.0f} MB")
 
         service.stop()
-        for number in range(5000):
-            (folder := service.capture / f"backlog/chip{number // 560}/burst{number // 140 % 4}").mkdir(
-                parents=True, exist_ok=True
-            )
-            os.link(files[number % 140], folder / f"{number}.png")
+        jpegs = [encode(cv2.imread(str(file)), ".jpg") for file in files]  # PNGs would fill the disk
+        for number in range(5000):  # each with bytes of its own, or it would be passed over as a copy
+            path = f"backlog/chip{number // 560}/burst{number // 140 % 4}/{number}.jpg"
+            save(service.capture / path, jpegs[number % 140] + str(number).encode())
         time.sleep(1)
         print("behind a backlog of 5,000:")
         print_latency(service.start(**DEFAULTS), files, "third")
