@@ -105,6 +105,20 @@ def set_aside_lost_frames(state):
         set_aside(db, [frame for frame in counted if not frame.on_disk], "lost")
 
 
+def set_aside_left_overs(state, undisturbed):
+    """What remains of an overwritten burst stays with its chip when the folder is renamed. A first run has not seen the
+    overwriting, and goes by the new name."""
+    with contextlib.closing(connect(state)) as db:
+        every = list(frames.everything(db))
+    strays = [frame for frame in every if frame.standing is frames.Standing.STRAY and frame.on_disk]
+    assert {frame.chip_id for frame in strays} <= {frame.chip_id for frame in every if frame.overwritten_by}
+    paths = {frame.path for frame in strays}
+    for each in (state, undisturbed):
+        with contextlib.closing(connect(each)) as db:
+            set_aside(db, [frame for frame in frames.everything(db) if frame.on_disk and frame.path in paths], "left")
+    return len(paths)
+
+
 def crash_and_compare(service, kills, seed):
     """Returns the number of files compared."""
     writer, dice = Writer(service.capture, seed), random.Random(seed)
@@ -132,8 +146,11 @@ def crash_and_compare(service, kills, seed):
     for state in (service.state, undisturbed):
         run = pitwatch("run", service.capture, "--once", "--state", state)
         assert state == undisturbed or '"event": "frame"' not in run.stderr  # the daemon left nothing undone
+    if left_over := set_aside_left_overs(service.state, undisturbed):
+        for state in (service.state, undisturbed):
+            pitwatch("run", service.capture, "--once", "--state", state)  # judges the bursts again
     (survived, alerted), (expected, low) = results(service.state), results(undisturbed)
-    assert len(expected["frames"]) == len(writer.files)
+    assert len(expected["frames"]) == len(writer.files) - left_over
     assert survived == expected
     for place, is_alerted in alerted.items():
         # Whether a chip's other burst made up for this one depends on when its frames came and went.
