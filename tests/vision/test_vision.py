@@ -170,6 +170,11 @@ def test_when_the_classifier_doubts_a_dense_frame_its_pits_decide(model, cover, 
     assert read_frame(shoot(Population(("black",), 18, cover=cover)).image, doubting, RadiusRange()).verdict == verdict
 
 
+def test_doubt_between_crowded_and_dark_field_does_not_let_a_frame_pass(model):
+    torn = replace(model, classifier=lambda _: np.log([0.01, 0.005, 0.005, 0.58, 0.4]))
+    assert read_frame(shoot(Population(("black",), 18, cover=0.33)).image, torn, RadiusRange()).verdict == "crowded"
+
+
 def test_a_blurred_frame_that_only_might_be_crowded_is_blurred(model):
     doubting = replace(model, classifier=lambda _: np.log([0.2, 0.01, 0.01, 0.78]))
     assert read_frame(shoot(Population(cover=0.25), Focus(6)).image, doubting, RadiusRange()).verdict == "blurred"

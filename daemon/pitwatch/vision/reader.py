@@ -22,7 +22,7 @@ _OBSTACLE_REASONS = {
     Verdict.CROWDED: "The pits are so many that they merge.",
     Verdict.UNEXPLAINED: DARK_FIELD,
 }
-_SURELY_CROWDED = 0.85
+_PERHAPS_CLEAR = 0.15
 _LEAST_STANDING_ALONE = 1 / 3  # of the candidates; with fewer, over a tenth of them are lost under others
 _MOST_COVER = 0.55  # the candidates' summed area, over the frame's
 _PLAIN_PITS = 5  # for each doubtful one
@@ -35,7 +35,7 @@ def read_frame(frame: Image, model: Model, search: RadiusRange) -> Reading:
     reading = Reading(obstacle, scores[obstacle], _OBSTACLE_REASONS[obstacle])
     clear = scores["clear"] >= 0.5
     # No sharp line parts dense from crowded, or bright-cored pits from dark-field light, so there the pits decide.
-    if clear or obstacle is Verdict.UNEXPLAINED or (obstacle is Verdict.CROWDED and scores[obstacle] < _SURELY_CROWDED):
+    if clear or obstacle is Verdict.UNEXPLAINED or (obstacle is Verdict.CROWDED and scores["clear"] > _PERHAPS_CLEAR):
         judged = _read_clear_frame(Prepared.of(frame), model, search)
         if np.pi * np.sum(judged.pits["radius"] ** 2) > _MOST_COVER * frame.size:
             reading = Reading(Verdict.CROWDED, 0.75, _OBSTACLE_REASONS[Verdict.CROWDED])
