@@ -30,6 +30,12 @@ def test_at_best_focus_a_steep_cone_is_a_dark_disc_of_its_mouths_size():
     assert (1 - picture(Relief(65, 0.05), Optics(), 20, 0, 0.6, 0)).sum() == pytest.approx(math.pi * 20**2, rel=0.02)
 
 
+@pytest.mark.parametrize("defocus_px", [40, 70])
+def test_far_from_focus_a_round_pit_stays_round_and_shows_no_single_rays(defocus_px):
+    brightness = picture(Relief(60, 1.3, 3), Optics(), 22, defocus_px, 1, 0)
+    assert np.abs(brightness - np.rot90(brightness)).max() < 0.03
+
+
 def test_one_bowl_is_white_on_one_side_of_focus_and_black_with_a_halo_on_the_other():
     below, above = (radial_profile(Relief(60, 1.3, 3), Optics(), 22, defocus) for defocus in (-21, 21))
     assert below[:20].mean() > 1

@@ -160,7 +160,8 @@ def picture(
 ) -> Floats:
     """Brightness of any pit, on a square about its mouth. Its major axis lies along x, and its track runs that way by
     `lean` for each unit of depth."""
-    count, squeeze = 19, math.sqrt(roundness)
+    lamp_blur_px, squeeze = abs(defocus_px) * optics.condenser, math.sqrt(roundness)
+    count = 19 if lamp_blur_px < 4 else 70  # far from focus, a few rays would land apart and show as sharp specks
     reach = math.ceil(relief.extent * radius_px / squeeze) + 1
     steps = np.arange(-reach, reach + 1, dtype=np.float32)
     places = (steps + 1j * steps[:, None]).ravel()
@@ -189,8 +190,7 @@ def picture(
 
     half = math.ceil(max(reach, lean * depth.max()) + _spread_px(optics, defocus_px, depth.max()))
     change = _splat(landing, light, half) - _splat(*_flat(places, optics, count, defocus_px), half)
-    between_rays_px = abs(defocus_px) * optics.condenser / math.sqrt(count)
-    return np.asarray(np.maximum(1 + blur(change, 0.7 * between_rays_px), 0))
+    return np.asarray(np.maximum(1 + blur(change, 0.16 * lamp_blur_px), 0))
 
 
 def _splat(landing: Points, light: Floats, half: int) -> Floats:
