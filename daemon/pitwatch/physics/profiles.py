@@ -156,8 +156,10 @@ class _Profiler:
         return sorted(found, key=lambda each: each[0].worse_by)
 
     def _apart(self, solution: Solution, known: Rival, known_solution: Solution) -> bool:
-        """Whether it lies farther from a known solution than that one's own intervals allow for so small a rise."""
-        allowed = 1.5 * math.sqrt(abs(solution.deviance - known_solution.deviance) / self._inflation + 1)
+        """Whether it lies farther from a known solution than that one's own intervals allow for so small a rise.
+        A solution that is better than the known one must lie within them."""
+        rise = (solution.deviance - known_solution.deviance) / self._inflation
+        allowed = 1.5 * math.sqrt(rise + 1) if rise >= 0 else 1
         for parameter, name in (TEMPERATURE, "temperature"), (CUTOFF, "cutoff"):
             centre, offset = (
                 known_solution.values[parameter],
