@@ -120,6 +120,13 @@ def test_a_cutoff_beyond_the_last_pit_is_only_a_bound():
     assert within(0.5, fit.temperature_low_mev, fit.temperature_high_mev, errors=2.5)
 
 
+@pytest.mark.parametrize("seed", [12, 13, 35])  # shots whose tails happen to end early
+def test_running_out_of_pits_is_not_a_cutoff(seed):
+    fit = figures_of(shot(TELLING, exponential(0.45, 0, 12), 600, seed), calibration(TELLING)).fit
+    assert (fit.cutoff_mev, fit.cutoff_high_mev) == (None, None)
+    assert within(0.45, fit.temperature_low_mev, fit.temperature_high_mev, errors=2.5)
+
+
 def test_a_spectrum_of_another_shape_gets_its_bins_but_no_temperature():
     def two_humps(rng, count):
         return rng.normal(rng.choice([1.5, 3.2], count), 0.15)
