@@ -24,8 +24,10 @@ from pitwatch.physics.frozen import Frozen
 from pitwatch.records import Floats
 
 LEAST_PITS = 10
-_BOUND_SDS = 2  # if the profile never rises this far on one side, a figure has no bound there
-_CUTOFF_SDS = 3  # every spectrum runs out of pits somewhere, so calling that a cutoff needs more evidence
+_BOUND_WITHIN = 4.0  # of the best −2 ln L: if an end of its range is this good, a figure has no bound on that side
+# A spectrum with no cutoff also runs out of pits, and the rise beyond its last one follows chi-square with two
+# degrees of freedom. This is three SDs of that.
+_CUTOFF_EVIDENCE = 11.8
 _POOR_P, _HOPELESS_CHI2 = 0.01, 3.0
 _LEAST_EXPECTED = 8  # pits in each group of cells, for chi-square
 _FITTED = 4  # parameters that the data alone set
@@ -181,10 +183,9 @@ class _Profiler:
         """Where the profile has risen by the threshold, or None if it never rises far on that side."""
         model = self._model
         end = (model.upper if step > 0 else model.lower)[parameter]
-        threshold, decisive, limited = 1.0, float(_BOUND_SDS**2), False
+        threshold, decisive, limited = 1.0, _BOUND_WITHIN, False
         if parameter == CUTOFF and step > 0:
-            threshold, decisive = (self._rise_above_cutoff(solution, sds) for sds in (1, _CUTOFF_SDS))
-            limited = model.limited
+            threshold, decisive, limited = self._threshold(solution), _CUTOFF_EVIDENCE, model.limited
         centre, current = solution.values[parameter], solution
         places, heights = [centre], [0.0]  # heights are the square root of the rise, which is nearly straight
         for _ in range(_PROFILE_STEPS):
@@ -216,8 +217,7 @@ class _Profiler:
     def _height(self, found: Solution, solution: Solution) -> float:
         return math.sqrt(max(found.deviance - solution.deviance, 0) / self._inflation)
 
-    def _rise_above_cutoff(self, solution: Solution, sds: float) -> float:
-        """The rise of −2 ln L that is worth so many SDs. Where pits are sparse, the estimate is the fastest proton,
-        which always lies below the cutoff, and the rise follows chi-square with two degrees of freedom, not one."""
-        if_dense, if_sparse = sds**2, -2 * math.log(chdtrc(1, sds**2))
-        return if_dense + (if_sparse - if_dense) * math.exp(-self._model.pits_at_cutoff(solution.values))
+    def _threshold(self, solution: Solution) -> float:
+        """For the cutoff's upper bound. Where pits are sparse, the estimate is the fastest proton, which always lies
+        below the cutoff, and −2 ln L follows chi-square with two degrees of freedom instead of one."""
+        return 1 + 1.3 * math.exp(-self._model.pits_at_cutoff(solution.values))
