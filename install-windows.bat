@@ -1,16 +1,16 @@
 @echo off
 rem Double-click to install or upgrade Pitwatch for this user. It needs no administrator.
 setlocal
-set "USABLE=import sys, sysconfig; sys.exit(not ((3, 11) <= sys.version_info < (3, 15) and sysconfig.get_platform() == 'win-amd64'))"
+set "USABLE=import sys, sysconfig; sys.exit(not (sys.version_info[:2] == (3, 14) and sysconfig.get_platform() == 'win-amd64'))"
 
 call :find_python
 if defined PYTHON goto install
-echo Pitwatch needs 64-bit Python 3.11 to 3.14. Asking Windows to install it...
-winget install --exact --id Python.Python.3.13 --scope user --architecture x64
-set "PATH=%LOCALAPPDATA%\Programs\Python\Python313;%PATH%"
+echo Pitwatch needs 64-bit Python 3.14. Asking Windows to install it...
+winget install --exact --id Python.Python.3.14 --scope user --architecture x64
+set "PATH=%LOCALAPPDATA%\Programs\Python\Python314;%PATH%"
 call :find_python
 if defined PYTHON goto install
-echo That did not work. Install 64-bit Python 3.13 yourself, then double-click this file again.
+echo That did not work. Install 64-bit Python 3.14 yourself, then double-click this file again.
 goto failed
 
 :install
@@ -24,9 +24,6 @@ exit /b 1
 
 :find_python
 set "PYTHON="
-call :try py -3.13
-call :try py -3.12
-call :try py -3.11
 call :try py -3.14
 call :try python
 exit /b 0

@@ -97,7 +97,7 @@ def looks():
             field = Field(replace(surface, population=replace(population, clumped_share=0)))
             wanted[look].append(photograph(field, replace(microscope, stop=None), Focus(rng.normal(0, 0.4)), rng))
     for look, photos in wanted.items():
-        found, missed, invented = sum(map(_tally, photos, measure([photo.image for photo in photos])))
+        found, missed, invented = sum(map(_tally, photos, measure([photo.image for photo in photos]), strict=True))
         print(f"{look}: F1 {2 * found / (2 * found + missed + invented):.3f} ({found=}, {missed=}, {invented=})")
 
 

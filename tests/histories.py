@@ -37,7 +37,7 @@ class Burst:
     folder: str
     exposures: list = field(default_factory=list)
     on_disk: bool = True
-    overwrote: "Burst | None" = None
+    overwrote: Burst | None = None
 
 
 @dataclass

@@ -93,7 +93,7 @@ class Reading:
     scores: dict[str, float] = field(default_factory=dict)  # the classifier's, by class
 
     @classmethod
-    def unreadable(cls, cause: str) -> "Reading":
+    def unreadable(cls, cause: str) -> Reading:
         return cls(Verdict.UNREADABLE, 1.0, cause)
 
 

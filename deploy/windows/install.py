@@ -33,7 +33,8 @@ if owner := owner_of(load_settings().state.dir):
 def install() -> None:
     if (HOME / "Lib" / "site-packages" / "pitwatch").exists():
         subprocess.run([PYTHON, "-c", STOP_RUNNING], check=False)
-    if not PYTHON.exists() or subprocess.run([PYTHON, "-c", "import pip"], check=False).returncode:
+    is_usable = f"import pip, sys; assert sys.version_info[:2] == {sys.version_info[:2]}"
+    if not PYTHON.exists() or subprocess.run([PYTHON, "-c", is_usable], check=False, capture_output=True).returncode:
         venv.create(HOME, clear=True, with_pip=True)
     offline = ["--no-index", "--find-links", "wheels"] if (PROJECT / "wheels").is_dir() else []
     pip = [PYTHON, "-m", "pip", "install", "--disable-pip-version-check", "--no-compile"]

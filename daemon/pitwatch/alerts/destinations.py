@@ -30,7 +30,7 @@ class Destination:
     fingerprint: str
     label: str  # safe to show
     url: str = field(repr=False)
-    service: "apprise.Apprise" = field(repr=False)
+    service: apprise.Apprise = field(repr=False)
 
     def send(self, title: str, body: str) -> str | None:
         """Returns why it failed, or None once it is delivered."""

@@ -19,7 +19,7 @@ def curve_in_use(model: ModelSettings) -> FocusCurve | None:
         return None
     try:
         return _parsed(model.dir / CURVE_FILE, (model.dir / CURVE_FILE).stat().st_mtime_ns)
-    except (OSError, ValueError, TypeError, KeyError):
+    except OSError, ValueError, TypeError, KeyError:
         return None
 
 

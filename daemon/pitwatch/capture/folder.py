@@ -67,7 +67,7 @@ class CaptureFolder:
         """None if there is no such file. Raises OSError when that cannot be told."""
         try:
             status = self.locate(path).stat()
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
         is_file = stat.S_ISREG(status.st_mode)
         return Signature(status.st_size, status.st_mtime_ns, status.st_ctime_ns) if is_file else None
@@ -97,7 +97,7 @@ class CaptureFolder:
                 visited.add((status.st_dev, status.st_ino))
                 with os.scandir(os.fsencode(folder)) as entries:
                     below = yield from _frames_among(entries, prefix, passed_over)
-            except (FileNotFoundError, NotADirectoryError):
+            except FileNotFoundError, NotADirectoryError:
                 continue
             except OSError:
                 passed_over.closed_folders.append(as_text(prefix))

@@ -45,7 +45,7 @@ class Difference:
     proposed: JsonValue
 
     @classmethod
-    def of(cls, chip: str, field: str, current: JsonValue, proposed: JsonValue) -> "Difference":
+    def of(cls, chip: str, field: str, current: JsonValue, proposed: JsonValue) -> Difference:
         return cls(chip, field, _label(field), current, proposed)
 
     def __str__(self) -> str:

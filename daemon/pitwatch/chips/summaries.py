@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from importlib.metadata import version
-from typing import TypeVar
 
 from pydantic import TypeAdapter
 
@@ -30,8 +29,6 @@ from pitwatch.store import Database, alerts, bursts, caches, chips, frames, get_
 from pitwatch.store.bursts import Burst
 from pitwatch.store.chips import Chip
 from pitwatch.store.frames import Frame
-
-Result = TypeVar("Result")
 
 _FIGURES = TypeAdapter(Figures)
 _RADII = TypeAdapter(dict[Polarities, ProtonRadius])
@@ -168,7 +165,7 @@ class Summaries:
     def _key(self, chip: Chip) -> str:
         return f"{self._basis} {chip.revision}"
 
-    def _cached(
+    def _cached[Result](
         self, db: Database, chip: Chip, kind: str, adapter: TypeAdapter[Result], work_out: Callable[[Selection], Result]
     ) -> Result:
         if (stored := caches.get(db, chip.id, kind, self._key(chip))) is not None:

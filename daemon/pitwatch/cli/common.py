@@ -9,7 +9,7 @@ import sqlite3
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn, TextIO, TypeVar, cast
+from typing import TYPE_CHECKING, Annotated, NoReturn, TextIO, cast
 
 import typer
 
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 INCOMPLETE, WRONG_USAGE = 1, 2
 
 CaptureDir = Annotated[Path | None, typer.Argument(help="Where the microscope saves its frames.")]
-Item = TypeVar("Item")
 Config = Annotated[Path | None, typer.Option("--config", metavar="FILE", help="A settings file (TOML).")]
 State = Annotated[Path | None, typer.Option("--state", metavar="DIR", help="Where results are kept.")]
 ModelFolder = Annotated[Path | None, typer.Option("--model", metavar="DIR", help="A model other than the shipped one.")]
@@ -106,7 +105,7 @@ def command_session() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def stored_results(config: Path | None, state: Path | None) -> "Iterator[tuple[Database, Summaries]]":
+def stored_results(config: Path | None, state: Path | None) -> Iterator[tuple[Database, Summaries]]:
     """A command session on an existing state folder, which the daemon may be using."""
     with command_session():
         from pitwatch.chips import Summaries
@@ -118,7 +117,7 @@ def stored_results(config: Path | None, state: Path | None) -> "Iterator[tuple[D
             yield db, Summaries(settings)
 
 
-def with_progress(items: Iterable[Item], description: str, total: int) -> Iterable[Item]:
+def with_progress[Item](items: Iterable[Item], description: str, total: int) -> Iterable[Item]:
     from rich.console import Console
     from rich.progress import track
 

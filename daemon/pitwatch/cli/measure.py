@@ -43,7 +43,7 @@ def measure(
     raise typer.Exit(INCOMPLETE if unreadable else 0)
 
 
-def _readings(answer: "Future[FileResult]") -> "list[Reading]":
+def _readings(answer: Future[FileResult]) -> list[Reading]:
     from pitwatch.pipeline import WorkerError
     from pitwatch.records import Reading
 
@@ -62,7 +62,7 @@ def _line(record: dict[str, Any], paged: bool) -> str:
     return f"{name}: {record['verdict']} ({record['confidence']:.0%}). {record['reason']}{mean}"
 
 
-def _save_overlays(image: Path, readings: "list[Reading]", folder: Path, taken: set[str]) -> None:
+def _save_overlays(image: Path, readings: list[Reading], folder: Path, taken: set[str]) -> None:
     """`taken` holds the inputs and earlier overlays, none of which may be overwritten."""
     from pitwatch.capture import mark_as_output
     from pitwatch.capture.folder import OVERLAY_SUFFIX

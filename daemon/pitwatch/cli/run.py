@@ -57,7 +57,7 @@ def start(port: Port, config: Config, state: State, model: ModelFolder) -> None:
             _serve(sources, show_page=True)
 
 
-def _serve(sources: "Sources", show_page: bool) -> None:
+def _serve(sources: Sources, show_page: bool) -> None:
     from pitwatch.service.supervisor import Supervisor
 
     supervisor = Supervisor(sources)
@@ -72,7 +72,7 @@ def _serve(sources: "Sources", show_page: bool) -> None:
     supervisor.serve(on_ready)
 
 
-def _run_once(settings: "Settings") -> None:
+def _run_once(settings: Settings) -> None:
     from pitwatch.reports.text import chip_lines
     from pitwatch.service import Daemon
     from pitwatch.store import alerts

@@ -86,7 +86,7 @@ def train(
         fail("\n".join(["These files were left out:", *left_out]), INCOMPLETE)
 
 
-def _lessons(labelled_dir: Path | None, settings: "Settings") -> "tuple[list[Label], list[MarkedFrame], list[str]]":
+def _lessons(labelled_dir: Path | None, settings: Settings) -> tuple[list[Label], list[MarkedFrame], list[str]]:
     """Labelled frames, frames with marked pits, and why any of those were left out."""
     from pitwatch.capture import CaptureFolder
     from pitwatch.store import open_existing

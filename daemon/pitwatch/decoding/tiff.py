@@ -61,7 +61,7 @@ def _listed_pages(tiff: tifffile.TiffFile, content: bytes) -> tuple[list[TiffPag
         for page in tiff.pages:
             pages.append(page.aspage())
         (following,) = struct.unpack_from(tiff.tiff.offsetformat, content, tiff.pages.next_page_offset or 0)
-    except (tifffile.TiffFileError, struct.error):
+    except tifffile.TiffFileError, struct.error:
         following = True
     if not pages:
         raise ValueError("it has no pages")

@@ -43,7 +43,7 @@ class Fits:
     whole_misfit: Floats  # includes the core, which varies from pit to pit but tells the side
     darkness: Floats  # the pit's contrast over the template's
 
-    def __getitem__(self, rows: Indices) -> "Fits":
+    def __getitem__(self, rows: Indices) -> Fits:
         return Fits(**{name: values[rows] for name, values in vars(self).items()})
 
 

@@ -14,11 +14,11 @@ class Way(StrEnum):
     DOWN = "down"
 
     @property
-    def opposite(self) -> "Way":
+    def opposite(self) -> Way:
         """The other way of the pair."""
         ways = list(Way)
         return ways[ways.index(self) ^ 1]
 
-    def of_change(self, steps: float) -> "Way":
+    def of_change(self, steps: float) -> Way:
         """The way of a change in defocus, if this is the way of the stack."""
         return self if steps >= 0 else self.opposite

@@ -33,14 +33,14 @@ class Alignment(NamedTuple):
     def apply(self, points: Points) -> Points:
         return self.factor * points + self.shift
 
-    def inverse(self) -> "Alignment":
+    def inverse(self) -> Alignment:
         return Alignment(1 / self.factor, -self.shift / self.factor)
 
-    def then(self, other: "Alignment") -> "Alignment":
+    def then(self, other: Alignment) -> Alignment:
         """This alignment followed by the other."""
         return Alignment(other.factor * self.factor, other.factor * self.shift + other.shift)
 
-    def departure_px(self, other: "Alignment", width: int, height: int) -> float:
+    def departure_px(self, other: Alignment, width: int, height: int) -> float:
         """The farthest apart that the two put any point of a frame."""
         corners = 0, width, 1j * height, width + 1j * height
         return max(abs((self.factor - other.factor) * corner + self.shift - other.shift) for corner in corners)

@@ -71,7 +71,7 @@ class Calibration(Frozen):
     def __repr__(self) -> str:
         return f"<Calibration {self.name!r} of {self.series!r}, from {len(self.points)} chips>"
 
-    def fitted(self) -> "Calibration":
+    def fitted(self) -> Calibration:
         """With a response for its points, or else a refusal."""
         return _fitted(self.model_dump_json())
 

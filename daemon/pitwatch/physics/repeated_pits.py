@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -12,7 +11,6 @@ from pitwatch.physics.overlap import Overlap
 from pitwatch.physics.views import tally
 from pitwatch.records import Indices, Table
 
-Mark = TypeVar("Mark")
 Sighting = tuple[int, int]  # a view's id, and a row of its pits
 
 
@@ -27,7 +25,7 @@ class Repeat:
     alignment: Alignment  # from the softer view's pixels to the sharper's
 
     @classmethod
-    def of(cls, view: View, other: View, overlap: Overlap, dust_rows: Mapping[int, Indices]) -> "Repeat":
+    def of(cls, view: View, other: View, overlap: Overlap, dust_rows: Mapping[int, Indices]) -> Repeat:
         """The pairs of an overlap, without the dust on the camera."""
         softer, sharper = softer_first(view, other)
         real = ~np.isin(overlap.softer_rows, dust_rows[softer.id])
@@ -56,7 +54,7 @@ def previews(views: Sequence[View]) -> dict[int, int]:
     return originals
 
 
-def carry_marks(views: Sequence[View], marks: Mapping[Sighting, Mark]) -> dict[Sighting, Mark]:
+def carry_marks[Mark](views: Sequence[View], marks: Mapping[Sighting, Mark]) -> dict[Sighting, Mark]:
     """Spread each mark, such as a removal, to every sighting of its pit. Of two marks on one pit the later holds."""
     by_id, mosaic = {view.id: view for view in views}, Mosaic(views if marks else ())
     carried = {}

@@ -25,7 +25,7 @@ class Page:
     reading: Reading | None  # None if the worker was told that it is known
 
     @classmethod
-    def of(cls, path: bytes, signature: Signature, result: FileResult, number: int, page_count: int) -> "Page":
+    def of(cls, path: bytes, signature: Signature, result: FileResult, number: int, page_count: int) -> Page:
         fingerprint = result.fingerprints[number] if number < len(result.fingerprints) else None
         reading = (
             result.readings[number - result.first_page] if result.first_page <= number < result.page_count else None

@@ -86,7 +86,7 @@ def save_pictures_apart(file: Path, content_hash: str, is_stack: bool, pages: li
     cv2.setNumThreads(1)
     try:
         content = read_bytes(file)
-    except (OSError, UnreadableError):
+    except OSError, UnreadableError:
         return False
     if hash_of(content) != content_hash:
         return False

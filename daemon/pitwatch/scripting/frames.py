@@ -26,7 +26,7 @@ class Frame(Reading):
     left_out: Table = field(repr=False)  # pits that are cut by the border, out of focus or doubtful
 
     @classmethod
-    def of(cls, reading: Reading, page: int) -> "Frame":
+    def of(cls, reading: Reading, page: int) -> Frame:
         trusted = usable(reading.pits)
         return cls(**vars(replace(reading, pits=reading.pits[trusted])), page=page, left_out=reading.pits[~trusted])
 

@@ -31,7 +31,7 @@ def _is_stack(file: Path) -> bool:
     """One file is plenty for a chip if it holds a whole burst."""
     try:
         return next(decode(read_bytes(file), first=1), None) is not None
-    except (OSError, UnreadableError):
+    except OSError, UnreadableError:
         return False
 
 

@@ -69,6 +69,6 @@ class StateKeeper:
         """None also for the empty file that connecting leaves in place of a deleted one."""
         try:
             status = (self._state / FILE_NAME).stat()
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
         return (status.st_dev, status.st_ino) if status.st_size else None

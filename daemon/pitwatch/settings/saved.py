@@ -18,7 +18,7 @@ def read_saved(state: Path) -> dict[str, Any]:
     file = state / FILE_NAME
     try:
         return dict(json.loads(file.read_bytes()))
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return {}
     except OSError as error:
         raise SettingsError(f"{file}: {error.strerror}") from error

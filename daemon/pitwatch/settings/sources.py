@@ -32,7 +32,7 @@ class Sources:
         state: Path | None = None,
         model: Path | None = None,
         port: int | None = None,
-    ) -> "Sources":
+    ) -> Sources:
         """The keywords are the command line's options."""
         options = {"capture.dir": capture_dir, "state.dir": state, "model.dir": model, "web.port": port}
         return cls(

@@ -25,7 +25,7 @@ class Mix:
     empty: int = 10
     good: int = 7
 
-    def resized(self, frames: int) -> "Mix":
+    def resized(self, frames: int) -> Mix:
         mark, dark, crowded, empty, good = (
             count * frames // self.frames for count in (self.mark, self.dark, self.crowded, self.empty, self.good)
         )

@@ -6,14 +6,12 @@ import typing
 from collections.abc import Callable, Mapping
 from enum import Enum
 from types import MappingProxyType, UnionType
-from typing import Any, TypeVar
+from typing import Any
 
 from pitwatch.store.database import Database
 
-Record = TypeVar("Record")
 
-
-def fetch(db: Database, record: type[Record], query: str, *values: Any) -> list[Record]:
+def fetch[Record](db: Database, record: type[Record], query: str, *values: Any) -> list[Record]:
     """Each field of the dataclass comes from the column of its name. Other columns are passed over."""
     cursor = db.execute(query, values)
     position = {column[0]: index for index, column in enumerate(cursor.description)}
@@ -24,7 +22,7 @@ def fetch(db: Database, record: type[Record], query: str, *values: Any) -> list[
     ]
 
 
-def first(found: list[Record]) -> Record | None:
+def first[Record](found: list[Record]) -> Record | None:
     return found[0] if found else None
 
 

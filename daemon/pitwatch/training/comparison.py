@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from pitwatch.pipeline import AnalyseFile, WorkerPool
 from pitwatch.records import Verdict
@@ -14,17 +13,16 @@ from pitwatch.training.study import Sample
 _CHANCE_ALLOWED = 0.05
 _FEW_FRAMES = 15
 _TELLING_GAIN = 2
-Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True)
-class Comparison(Generic[Answer]):
+class Comparison[Answer]:
     truth: list[Answer]
     in_use: list[Answer]
     new: list[Answer]
 
     @staticmethod
-    def on(samples: Sequence[Sample], new_model: Path, settings: Settings) -> "Comparison[Verdict]":
+    def on(samples: Sequence[Sample], new_model: Path, settings: Settings) -> Comparison[Verdict]:
         in_use, new = (_verdicts_of(model, samples, settings) for model in (settings.model.dir, new_model))
         return Comparison([sample.label.verdict for sample in samples], in_use, new)
 

@@ -16,13 +16,13 @@ class Ellipses:
     def __len__(self) -> int:
         return len(self.radius)
 
-    def __getitem__(self, which: Mask | Indices | slice) -> "Ellipses":
+    def __getitem__(self, which: Mask | Indices | slice) -> Ellipses:
         return Ellipses(self.centre[which], self.radius[which], self.stretch[which])
 
-    def __setitem__(self, which: Mask | Indices, new: "Ellipses") -> None:
+    def __setitem__(self, which: Mask | Indices, new: Ellipses) -> None:
         self.centre[which], self.radius[which], self.stretch[which] = new.centre, new.radius, new.stretch
 
-    def __add__(self, other: "Ellipses") -> "Ellipses":
+    def __add__(self, other: Ellipses) -> Ellipses:
         return Ellipses(
             np.concatenate([self.centre, other.centre]),
             np.concatenate([self.radius, other.radius]),

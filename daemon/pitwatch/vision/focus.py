@@ -33,7 +33,7 @@ class FocusLimit:
         if not all(0 < length < math.inf for length in astuple(self)):
             raise ValueError("every length in its focus limit must be above zero")
 
-    def scaled(self, factor: float) -> "FocusLimit":
+    def scaled(self, factor: float) -> FocusLimit:
         width, least, most = (round(length * factor, 2) for length in (self.width_px, self.least_px, self.most_px))
         return FocusLimit(width, self.at_radius_px, least, most)
 

@@ -45,7 +45,7 @@ class Survey:
         """Whether it rests on enough patches to reject a frame before its pits are sought."""
         return len(self.places) >= _DECISIVE_PATCHES
 
-    def within(self, examined: Mask, size: tuple[int, int]) -> "Survey | None":
+    def within(self, examined: Mask, size: tuple[int, int]) -> Survey | None:
         kept = look_up(examined, self.places, *size)
         return _survey(self.places[kept], self.widths_px[kept], self.weights[kept], self.moving)
 

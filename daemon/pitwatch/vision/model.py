@@ -7,7 +7,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -18,7 +17,6 @@ from pitwatch.vision.network import Network
 
 NETWORKS = ("classifier", "gauge", "finder", "examiner")
 _KNOWN_ANSWER_TOLERANCE = 0.5  # a few int8 levels: processors round differently
-Part = TypeVar("Part")
 
 
 class ModelError(Exception):
@@ -60,7 +58,7 @@ def load_model(folder: Path | None = None) -> Model:
     folder = folder or shipped_model_folder()
     contents: list[bytes] = []
 
-    def load(name: str, parse: Callable[[bytes, Path], Part]) -> Part:
+    def load[Part](name: str, parse: Callable[[bytes, Path], Part]) -> Part:
         file = _source_folder(folder, name) / name
         try:
             contents.append(file.read_bytes())

@@ -13,7 +13,7 @@ class Prepared:
     quarter: Image
 
     @classmethod
-    def of(cls, frame: Image) -> "Prepared":
+    def of(cls, frame: Image) -> Prepared:
         half = halve(frame)
         return cls(frame, half, halve(half))
 

@@ -29,7 +29,7 @@ class Rays:
     levels: Image  # pit by ray by sample
 
     @classmethod
-    def through(cls, frame: Image, outlines: Ellipses) -> "Rays":
+    def through(cls, frame: Image, outlines: Ellipses) -> Rays:
         spokes = outlines.spokes(TURN)
         reach = outlines.radius[:, None] * _RADII + pitch_px(outlines.radius)[:, None] * _PITCHES
         # A sample's place is centre * 1 + spoke * reach, which for all of them is one matrix product.

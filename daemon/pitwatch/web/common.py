@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
-from typing import Annotated, TypeVar
+from typing import Annotated
 from urllib.parse import quote
 
 from fastapi import Depends, Header, HTTPException, Path, Query, Request, Response
@@ -11,7 +11,6 @@ from fastapi import Depends, Header, HTTPException, Path, Query, Request, Respon
 from pitwatch.store import Database, chips, connect
 from pitwatch.web.backend import Backend
 
-Record = TypeVar("Record")
 _MEDIA_TYPES = {
     "csv": "text/csv",
     "json": "application/json",
@@ -46,7 +45,7 @@ Browser = Annotated[
 ]
 
 
-def found(record: Record | None, what: str) -> Record:
+def found[Record](record: Record | None, what: str) -> Record:
     if record is None:
         raise HTTPException(404, f"There is no such {what}.")
     return record

@@ -48,7 +48,7 @@ class FrameBrief(Model):
     image: str | None
 
     @staticmethod
-    def of(frame: Frame) -> "FrameBrief":
+    def of(frame: Frame) -> FrameBrief:
         shown = frame.on_disk and frame.machine_verdict is not Verdict.UNREADABLE
         image = f"/api/frames/{frame.id}/image?content={frame.content_hash[:12]}" if shown else None
         return FrameBrief.model_validate(vars(frame) | {"path": as_text(frame.path), "image": image})
@@ -66,7 +66,7 @@ class BurstRecord(Model):
     frames: list[FrameBrief]
 
     @staticmethod
-    def of(db: Database, burst: Burst) -> "BurstRecord":
+    def of(db: Database, burst: Burst) -> BurstRecord:
         members = sorted(frames.of_burst(db, burst.id), key=frames.in_shooting_order)
         counts = frames.counts(db, burst.id)
         about = {

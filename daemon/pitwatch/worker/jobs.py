@@ -2,13 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from pitwatch.focusing.stack import Lesson
 from pitwatch.focusing.ways import Way
 from pitwatch.records import FileResult, Fingerprint, Reading
-
-Result = TypeVar("Result")
 
 
 class WorkerError(Exception):
@@ -20,7 +17,7 @@ class WorkerStartError(Exception):
 
 
 @dataclass(frozen=True)
-class Job(Generic[Result]):
+class Job[Result]:
     file: Path
 
 
