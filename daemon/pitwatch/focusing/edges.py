@@ -71,7 +71,7 @@ def measure_stack(stack: Sequence[StackFrame], tracks: Tracks) -> StackEdges:
     sharpness = fitting.sharpness(profiles, offsets_px, blur_px)
     usual_sharpness = np.median(sharpness, 1)
     _require_focus(stack, usual_sharpness)
-    own_best = np.array([fitting.sharpest_step(steps, own) for own in sharpness.T])
+    own_best: Floats = np.array([fitting.sharpest_step(steps, own) for own in sharpness.T])
     centres = centres_of(sharp[columns])
     plane = fitted_plane(centres, own_best)
     best, own_best = plane.steps, plane.at(centres)

@@ -49,15 +49,15 @@ def depth_of_focus(steps: Floats, widths_px: Floats) -> float:
     """The defocus that doubles the square of the edges' width. `steps` count from best focus."""
     growth = np.sqrt((widths_px / widths_px.min()) ** 2 - 1)
     # Far from focus the widths level off, so the nearest frames that are plainly softer decide.
-    softer = np.flatnonzero(growth >= min(1, growth.max()))
+    softer = np.flatnonzero(growth >= min(1, float(growth.max())))
     telling = softer[np.argsort(np.abs(steps[softer]))[:2]]
-    return float(np.abs(steps[telling]).sum() / max(growth[telling].sum(), 0.1))
+    return float(np.abs(steps[telling]).sum() / max(float(growth[telling].sum()), 0.1))
 
 
 def like_pits(radii_px: Floats, insides: Floats) -> list[Indices]:
     """Groups of about one radius and one brightness inside, which tells their depth, where there are enough pits."""
     size = np.round(np.log(radii_px / np.median(radii_px)) / math.log(_LOOK_SIZE_RATIO))
-    groups = []
+    groups: list[Indices] = []
     for band in (np.flatnonzero(size == each) for each in np.unique(size)):
         shade = np.round((insides[band] - np.median(insides[band])) / _LOOK_SHADE_STEP)
         shades = [band[shade == each] for each in np.unique(shade)]

@@ -107,7 +107,7 @@ def _sharpest_frame(found: list[Table]) -> int:
 def _require_one_field(stack: Sequence[StackFrame], tracks: Tracks) -> None:
     strangers = np.flatnonzero(tracks.likeness < _SAME_FIELD_LIKENESS)
     if len(strangers):
-        first = strangers[np.abs(strangers - tracks.reference).argmin()]
+        first = int(strangers[np.abs(strangers - tracks.reference).argmin()])
         beside = stack[first - 1 if first > tracks.reference else first + 1]
         raise StackError(
             f"The stack is not of one field: {stack[first].name} does not show what {beside.name} does. Keep the stage "

@@ -33,4 +33,4 @@ def _shifted(energy_mev: ArrayLike, change_um: float, above_table: float | None)
         return energy_mev
     range_um = np.exp(_LOG_RANGE(np.log(np.maximum(energy_mev, _NONE)))) + change_um
     shifted = np.where(range_um > 0, np.exp(_LOG_ENERGY(np.log(np.maximum(range_um, _NONE)))), 0)
-    return shifted if above_table is None else np.where(energy_mev > MOST_MEV, above_table, shifted)
+    return np.asarray(shifted if above_table is None else np.where(energy_mev > MOST_MEV, above_table, shifted))

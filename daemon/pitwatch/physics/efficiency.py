@@ -83,7 +83,7 @@ def smallness(radii_px: Floats) -> Floats:
 
 def node_weights(values: ArrayLike, nodes: ArrayLike) -> Floats:
     """One row for each value: its weights in linear interpolation between the nodes, in logarithms."""
-    log_values, log_nodes = np.log(values), np.log(nodes)
+    log_values, log_nodes = np.log(np.asarray(values)), np.log(np.asarray(nodes))
     return np.stack([np.interp(log_values, log_nodes, unit) for unit in np.eye(len(log_nodes))], axis=-1)
 
 

@@ -94,9 +94,9 @@ def fold_of(scope: Scope, binning: Binning, shot: Counted, blank: Counted | None
     log_radius = (step_edges[1:] + step_edges[:-1]) / 2
     spread = response.at(response.spread, steps)
     on_either = [response.at(response.spread, response.energy_at(np.exp(log_radius), each)) for each in BRANCHES]
-    low = max(math.log(scope.countable_px[0]), (log_radius - scope.reach(steps)).min())
-    high = min(math.log(scope.countable_px[1]), (log_radius + scope.reach(steps)).max())
-    width = float(np.clip(np.median(spread[log_radius >= min(low, log_radius.max())]), *_BIN_LIMITS))
+    low = max(math.log(scope.countable_px[0]), float((log_radius - scope.reach(steps)).min()))
+    high = min(math.log(scope.countable_px[1]), float((log_radius + scope.reach(steps)).max()))
+    width = float(np.clip(np.median(spread[log_radius >= min(low, float(log_radius.max()))]), *_BIN_LIMITS))
     edges = np.linspace(low, high, 2 + int((high - low) / width))
     centres = (edges[1:] + edges[:-1]) / 2
     radii = np.exp(centres)

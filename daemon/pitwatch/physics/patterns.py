@@ -134,7 +134,7 @@ def _first_listed(triples: Indices) -> Indices:
 
 
 def _opposite_sides(corners: Points) -> Floats:
-    return np.abs(corners[:, [1, 2, 0]] - corners[:, [2, 0, 1]])
+    return np.asarray(np.abs(corners[:, [1, 2, 0]] - corners[:, [2, 0, 1]]))
 
 
 def _as_xy(points: Points) -> Floats:

@@ -132,7 +132,7 @@ class Unfolded:
         moved = np.where(
             np.isclose(edges_mev[:, None], steps[[0, -1]]).any(1), edges_mev, self._energies(edges_mev, shift)
         )
-        return np.diff(np.interp(moved, steps, np.r_[0, np.cumsum(self.unfolding.protons)]))
+        return np.asarray(np.diff(np.interp(moved, steps, np.r_[0, np.cumsum(self.unfolding.protons)])))
 
 
 def _claimed(protons: Floats, errors: Floats) -> Mask:

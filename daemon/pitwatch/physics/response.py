@@ -90,7 +90,7 @@ class Response(Frozen):
         peak = int(np.argmax(self.radii_px))
         branch = slice(peak + 1) if direction == "rising" else slice(None, peak - 1 if peak else None, -1)
         log_radii, log_energies = np.log(self.radii_px[branch]), np.log(self.energies_mev[branch])
-        return np.asarray(np.exp(np.interp(np.log(radii_px), log_radii, log_energies)))
+        return np.asarray(np.exp(np.interp(np.log(np.asarray(radii_px)), log_radii, log_energies)))
 
 
 def fit_response(points: Sequence[Point]) -> Response:

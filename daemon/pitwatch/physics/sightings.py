@@ -59,11 +59,11 @@ def credits_of(counted: Tally, blurred_by_burst: Mapping[str, int]) -> Floats:
         known = members[counts[members] >= 2]
         sparse = known[counts[known] < MIN_PITS]
         if len(known):
-            new = (counted.own_share[sparse].sum() + counted.own_share[known].mean()) / (len(sparse) + 1)
+            new = float(counted.own_share[sparse].sum() + counted.own_share[known].mean()) / (len(sparse) + 1)
         else:  # with nothing to go by on the whole chip, every burst is taken to repeat the others
             new = 1 if (counts >= 2).any() else 1 / len(by_burst)
         credit[members[counts[members] < 2]] = new
-        views = [counted.views[index] for index in members]
+        views = [counted.views[index] for index in members.tolist()]
         featureless = members[[view.reading.edge_width_px is None for view in views]]
         credit[featureless] *= _sharp_share_of_featureless(views, blurred_by_burst.get(burst, 0))
     return credit

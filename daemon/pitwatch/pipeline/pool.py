@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Self
 
 from pitwatch.settings import Settings
-from pitwatch.worker.jobs import Job, Result, WorkerError, WorkerStartError
+from pitwatch.worker.jobs import Job, WorkerError, WorkerStartError
 from pitwatch.worker.serve import serve
 
 _START_SECONDS = 120
@@ -95,7 +95,7 @@ class WorkerPool:
         radii = f"{search.min_radius_px:g} to {search.max_radius_px:g} px"
         return f"method {_METHOD}, model {self.model_version}, radii {radii}"
 
-    def submit(self, job: Job[Result]) -> Future[Result]:
+    def submit[Result](self, job: Job[Result]) -> Future[Result]:
         return self._threads.submit(self._do, job)
 
     def _do(self, job: Job[Any]) -> Any:

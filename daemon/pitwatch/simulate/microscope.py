@@ -128,7 +128,7 @@ class Microscope:
             light += float(self.sharpening) * (light - blur(light, 2 * self.blur_px * self.scale))
         if self.gamma != 1:
             light = np.maximum(light, 0) ** float(self.gamma)
-        noise = rng.standard_normal(light.shape, np.float32)
+        noise: Floats = rng.standard_normal(light.shape, np.float32)
         if self.noise_grain_px:
             noise = blur(noise, self.noise_grain_px) * (1 + float(self.noise_grain_px))
         light = light * float(self.level) + noise * float(self.noise)

@@ -188,7 +188,8 @@ def picture(
     light = light * np.where(roofed, within_mouth(leaning), shares)[:, None]
     landing = leaning[:, None] + (defocus_px + depth)[:, None] * _slant(directions)
 
-    half = math.ceil(max(reach, lean * depth.max()) + _spread_px(optics, defocus_px, depth.max()))
+    deepest = float(depth.max())
+    half = math.ceil(max(reach, lean * deepest) + _spread_px(optics, defocus_px, deepest))
     change = _splat(landing, light, half) - _splat(*_flat(places, optics, count, defocus_px), half)
     return np.asarray(np.maximum(1 + blur(change, 0.16 * lamp_blur_px), 0))
 

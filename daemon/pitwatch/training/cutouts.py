@@ -49,7 +49,7 @@ def with_cutouts(scene: Scene, cutouts: Sequence[Cutout], rng: Generator) -> Sce
     canvas, outlines, wanted = scene.image.astype(np.float32), scene.outlines, scene.wanted
     taken, reaches, cover = list(outlines.centre), list(outlines.semi_major), 0.0
     turn_deg = rng.uniform(0, 360)  # one for all, as light from the side falls alike on every pit
-    for index in rng.integers(len(cutouts), size=_PLACES_TRIED):
+    for index in rng.integers(len(cutouts), size=_PLACES_TRIED).tolist():
         cutout, zoom = cutouts[index], log_uniform(rng, 0.8, 1.25)
         centre, radius = complex(*rng.integers(0, SCENE_PX, 2)), cutout.radius_px * zoom
         if cover > _MOST_COVER or (np.abs(np.array(taken) - centre) < np.array(reaches) + 0.9 * radius).any():

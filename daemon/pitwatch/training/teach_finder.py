@@ -38,7 +38,7 @@ def teach_finder(
     """Retrain the finder and examiner of the model in the folder. Returns the findings, a paragraph each."""
     rng = np.random.default_rng(seed)
     keras.utils.set_random_seed(seed)
-    shuffled = [marked[index] for index in rng.permutation(len(marked))]
+    shuffled = [marked[index] for index in rng.permutation(len(marked)).tolist()]
     aside = max(round(_HELD_OUT_SHARE * len(marked)), 1) if len(marked) > 1 else 0
     held_out, learnt = shuffled[:aside], shuffled[aside:]
 

@@ -8,13 +8,13 @@ from fastapi import HTTPException
 from pitwatch.pipeline import MakePreview, WorkerError, WorkerStartError
 from pitwatch.store.frames import Frame
 from pitwatch.web.backend import Backend
-from pitwatch.worker.jobs import Job, Result
+from pitwatch.worker.jobs import Job
 
 WIDTHS_PX = {"thumbnail": 256, "preview": 1024, "full": 32_000}
 MOST_CACHED_BYTES = 24_000_000
 
 
-def ask_worker(backend: Backend, job: Job[Result]) -> Result:
+def ask_worker[Result](backend: Backend, job: Job[Result]) -> Result:
     try:
         return backend.pool.submit(job).result()
     except OSError as error:
