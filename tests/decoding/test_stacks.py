@@ -1,6 +1,7 @@
 """TIFF files that hold more than one picture."""
 
 import io
+import logging
 
 import numpy as np
 import pytest
@@ -58,6 +59,22 @@ def test_a_cut_stack_gives_only_true_frames_and_never_loses_one_in_silence(kind,
         assert np.array_equal(frames, list(STACK[: len(frames)]))
     else:
         assert np.array_equal(frames, STACK)
+
+
+@pytest.mark.parametrize("compression", ["lzw", "zlib", "packbits"])
+@pytest.mark.parametrize("layout", [{"rowsperstrip": 16}, {"tile": (32, 32)}])
+def test_a_short_segment_inside_a_whole_file_is_refused_even_with_logging_off(compression, layout):
+    stream = io.BytesIO(tiff(GREY, compression=compression, **layout))
+    with tifffile.TiffFile(stream) as file:
+        page = file.pages.first
+        first, second, *rest = page.databytecounts
+        page.tags["TileByteCounts" if page.is_tiled else "StripByteCounts"].overwrite((first, second // 2, *rest))
+    logging.disable()
+    try:
+        with pytest.raises(UnreadableError, match="cut short or damaged"):
+            list(decode(stream.getvalue()))
+    finally:
+        logging.disable(logging.NOTSET)
 
 
 def test_a_stack_cut_between_pages_gives_the_whole_ones_and_says_so():

@@ -1,11 +1,11 @@
 """TIFF files: which of their planes are frames, and what their numbers mean, as the file itself says."""
 
 import io
-import logging
 import math
 import re
 import struct
 from collections.abc import Iterator
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -29,8 +29,18 @@ _EXACT_LENGTH = (
     COMPRESSION.PACKBITS,
 )
 _STATED_BITS = re.compile(r'\bSignificantBits="(\d+)"|"BitDepth"\s*:\s*"?(\d+)')  # OME; Micro-Manager
+_reading_pixels = ContextVar("reading_pixels", default=False)
 
-logging.getLogger("tifffile").disabled = True  # what it finds wrong becomes the frame's reason instead
+
+def _refuse_made_up_pixels(*_: object, **__: object) -> None:
+    if _reading_pixels.get():
+        raise ValueError("its pixels are incomplete")
+
+
+# tifffile pads a short strip or tile with zeros, and says so only by logging an error. A handler would miss that in a
+# program that turns logging off, so the method itself is replaced.
+tifffile.logger().error = _refuse_made_up_pixels  # type: ignore[method-assign]
+tifffile.logger().disabled = True
 
 
 def tiff_frames(content: bytes, first: int) -> Iterator[Image]:
@@ -113,7 +123,8 @@ def _stored(page: TiffPage, repeat: int, content: bytes) -> NDArray[Any]:
     unwritten = not all(page.dataoffsets) or not all(page.databytecounts) or max(page.dataoffsets) >= len(content)
     if unwritten or (page.compression not in _EXACT_LENGTH and max(ends) > len(content)):
         raise ValueError("its pixels are incomplete")
-    return page.asarray(maxworkers=1)
+    with _reading_pixels.set(True):
+        return page.asarray(maxworkers=1)
 
 
 def _grey_samples(page: TiffPage) -> list[int]:
