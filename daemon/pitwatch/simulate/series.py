@@ -20,7 +20,7 @@ ETCH_HOURS = 5
 BEAMS = ((0.87, 10), (0.92, 10), (0.97, 10), (1.04, 10), (0.7, 0), (0.9, 0), (1.2, 0), (1.6, 0), (2.2, 0), (3, 0),
          (4, 0), (5.5, 0))  # fmt: skip
 SHOT_TEMPERATURE_MEV, SHOT_CUTOFF_MEV = 1.0, 3.6
-SHOT_FRAMES, BLANK_FRAMES = 8, 6  # for each frame of a calibration chip
+SHOT_FRAMES, BLANK_FRAMES = 16, 12  # for each frame of a calibration chip
 WIDTH, HEIGHT = 1024, 768
 SHOT_PITS, BACKGROUND_PITS = 40, 2  # in each frame
 Response = Callable[[Floats], Floats]
