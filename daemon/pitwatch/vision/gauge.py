@@ -59,7 +59,7 @@ def survey_focus(gauge: Network, frame: Prepared) -> Survey | None:
     log_width, log_doubt, moving_logit = gauge.run_on_each(patches).reshape(-1, 3).T
     sure, smeared = log_doubt < 0, probability(moving_logit) > _SURELY_SMEARED
     streaks, edges = sure & smeared, sure & ~smeared
-    moving = streaks.sum() >= max(_LEAST_STREAKS, int(edges.sum()))  # scratches give a few streaks too
+    moving = int(streaks.sum()) >= max(_LEAST_STREAKS, int(edges.sum()))  # scratches give a few streaks too
     if moving and _alignment(patches[streaks]) < _ONE_WAY:
         return None  # they are the tails of oblique tracks, which lie out of focus even in the sharpest frame
     telling = streaks if moving else edges
