@@ -62,8 +62,8 @@ class _Templates:
 def fit_profiles(frame: Image, pits: Table, clear: Mask, curve: FocusCurve) -> Fits:
     """Correlate each pit's profile with the looks nearest in size, at every defocus and radius, and keep the best
     radius for each defocus. Every pit has as many rows, which lie together."""
-    size_of_pit = np.round(np.log(pits["radius_as_seen"]) / math.log(_SIZE_RATIO))
-    sizes, size_of_pit = np.unique(size_of_pit, return_inverse=True)
+    rounded_sizes = np.round(np.log(pits["radius_as_seen"]) / math.log(_SIZE_RATIO))
+    sizes, size_of_pit = np.unique(rounded_sizes, return_inverse=True)
     sizes_px = (_SIZE_RATIO**sizes).tolist()
     offsets_px = np.array([_offsets_px(seen_px, curve.blur_px) for seen_px in sizes_px])
     profiles = edge_profiles(frame, pits, clear, offsets_px[size_of_pit])

@@ -15,6 +15,10 @@ def log_uniform(rng: Generator, low: float, high: float) -> float:
     return math.exp(rng.uniform(math.log(low), math.log(high)))
 
 
+def one_of(rng: Generator, values: list[float], p: list[float] | None = None) -> float:
+    return rng.choice(np.array(values, np.float64), p=p)
+
+
 def blur(canvas: Floats, sigma_px: float) -> Floats:
     return np.asarray(cv2.GaussianBlur(canvas, (0, 0), max(sigma_px, 0.01)))
 

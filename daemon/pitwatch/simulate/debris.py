@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pitwatch.records import Floats
-from pitwatch.simulate.canvas import blur, log_uniform, mottle, polar_grid, stamp
+from pitwatch.simulate.canvas import blur, log_uniform, mottle, one_of, polar_grid, stamp
 
 Maker = Callable[[Generator, float], Floats]
 
@@ -136,7 +136,7 @@ def crystal(rng: Generator, scale: float) -> Floats:
     distance, direction = polar_grid(1.5 * length)
     turned = direction - rng.uniform(0, math.pi)
     depth = np.minimum(length - np.abs(distance * np.cos(turned)), breadth - np.abs(distance * np.sin(turned)))
-    inside = rng.choice([rng.uniform(0.05, 0.6), rng.uniform(0.7, 1.2)])
+    inside = one_of(rng, [rng.uniform(0.05, 0.6), rng.uniform(0.7, 1.2)])
     return _fill(depth, np.where(depth < 2.5 * scale, min(inside, rng.uniform(0.1, 0.7)), inside))
 
 

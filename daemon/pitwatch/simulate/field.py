@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from pitwatch.geometry import centres_of, clearance, look_up
 from pitwatch.records import MIN_PITS, Floats, Image, Mask, Table, Verdict
-from pitwatch.simulate.canvas import blur, log_uniform, mottle
+from pitwatch.simulate.canvas import blur, log_uniform, mottle, one_of
 from pitwatch.simulate.debris import scatter_debris
 from pitwatch.simulate.microscope import RADIUS_SHIFT_PX_PER_STEP, SHARP_STEPS, Focus, Microscope
 from pitwatch.simulate.obstacles import darken, engrave, frost
@@ -37,7 +37,7 @@ class Surface:
         return cls(
             population,
             seed=int(rng.integers(2**31)),
-            dirt=rng.choice([0, log_uniform(rng, 0.2, 3)], p=[0.15, 0.85]),
+            dirt=one_of(rng, [0, log_uniform(rng, 0.2, 3)], p=[0.15, 0.85]),
             roughness=log_uniform(rng, 0.002, 0.06) * population.least_strength,
             grain_px=log_uniform(rng, 2, 9),
             dimpled=bool(rng.random() < 0.4),

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pitwatch.records import Floats, Image, Mask
-from pitwatch.simulate.canvas import blur, log_uniform, mottle, ramp, stamp
+from pitwatch.simulate.canvas import blur, log_uniform, mottle, one_of, ramp, stamp
 from pitwatch.simulate.debris import ghost, speck
 from pitwatch.simulate.rays import Optics
 
@@ -80,14 +80,14 @@ class Microscope:
 
     @classmethod
     def random(cls, rng: Generator, width: int = 2048, height: int = 1536, scale: float = 1.0) -> Self:
-        level = rng.choice([rng.uniform(110, 235), rng.uniform(55, 110), rng.uniform(235, 330)], p=[0.75, 0.12, 0.13])
+        level = one_of(rng, [rng.uniform(110, 235), rng.uniform(55, 110), rng.uniform(235, 330)], p=[0.75, 0.12, 0.13])
         return cls(
             width=width,
             height=height,
             scale=scale,
             blur_px=rng.uniform(0.6, 1.7),
             blur_px_per_step=rng.uniform(1.1, 1.4),
-            fringe=rng.choice([0, rng.uniform(0, 0.5)]),
+            fringe=one_of(rng, [0, rng.uniform(0, 0.5)]),
             level=level,
             unevenness=rng.uniform(0, 0.35),
             vignette=rng.uniform(0, 0.6) ** 2,
@@ -98,8 +98,8 @@ class Microscope:
             sensor_dust=int(rng.choice([0, 0, 3, 8])),
             seed=int(rng.integers(2**31)),
             optics=Optics.random(rng),
-            sharpening=rng.choice([0, 0, rng.uniform(0, 0.6)]),
-            noise_grain_px=rng.choice([0, 0, rng.uniform(0.4, 1.3)]),
+            sharpening=one_of(rng, [0, 0, rng.uniform(0, 0.6)]),
+            noise_grain_px=one_of(rng, [0, 0, rng.uniform(0.4, 1.3)]),
             stop=FieldStop.random(rng) if rng.random() < 0.1 else None,
         )
 

@@ -8,7 +8,7 @@ from PIL import Image as Picture
 from PIL import ImageDraw, ImageFont
 
 from pitwatch.records import Image, Mask
-from pitwatch.simulate.canvas import log_uniform
+from pitwatch.simulate.canvas import log_uniform, one_of
 
 _FAMILIES = "DejaVu Sans", "DejaVu Sans Mono", "DejaVu Serif", "STIXGeneral", "cmss10", "cmb10"  # Matplotlib's own
 _INKS = 0, 0, 255, 255, 76, 29, 150, 226  # black, white, and what red, blue, green and yellow are in grey
@@ -53,7 +53,7 @@ def _caption(pen: ImageDraw.ImageDraw, shape: tuple[int, ...], ink: int, rng: Ge
 
 def _crosshair(pen: ImageDraw.ImageDraw, shape: tuple[int, ...], ink: int, rng: Generator, scale: float) -> list[Box]:
     x, y = (round(rng.uniform(0.2, 0.8) * size) for size in shape[::-1])
-    arm = rng.choice([log_uniform(rng, 15, 200) * scale, max(shape)])
+    arm = one_of(rng, [log_uniform(rng, 15, 200) * scale, max(shape)])
     extra = round(rng.choice([0, 0, 1, 2, 4]) * scale)
     boxes: list[Box] = [(x - arm, y, x + arm, y + extra), (x, y - arm, x + extra, y + arm)]
     if rng.random() < 0.25:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pitwatch.records import Floats, Mask, Table
-from pitwatch.simulate.canvas import log_uniform
+from pitwatch.simulate.canvas import log_uniform, one_of
 from pitwatch.simulate.rays import Relief
 
 KINDS = ("black", "spotted", "haloed", "white", "domed", "bowl", "shaded")  # of painted pits
@@ -84,7 +84,7 @@ class Population:
         kinds = rng.choice(KINDS, rng.choice([1, 1, 1, 2]), p=[0.15, 0.27, 0.12, 0.17, 0.16, 0.08, 0.05])
         reliefs = _random_reliefs(rng) if rng.random() < 0.4 else ()
         alphas = rng.random() < (0.75 if "spotted" in kinds else 0.25)
-        radius_px = rng.choice([rng.uniform(3, 7), log_uniform(rng, 6, 60), rng.uniform(14, 32)], p=[0.17, 0.48, 0.35])
+        radius_px = one_of(rng, [rng.uniform(3, 7), log_uniform(rng, 6, 60), rng.uniform(14, 32)], p=[0.17, 0.48, 0.35])
         if radius_px < 7 and rng.random() < 0.3:  # labs light such shallow pits from the side, to see them at all
             kinds = np.array(["shaded"])
         rounded_off = {"bowl", "domed", "shaded"} & set(kinds) or rng.random() < 0.15
@@ -94,23 +94,23 @@ class Population:
             radius_px=radius_px,
             spread=rng.uniform(0.15, 0.5) if alphas else log_uniform(rng, 0.02, 0.6),
             cover=log_uniform(rng, 0.008, 0.35),
-            oblique_share=rng.uniform(0.3, 0.9) if alphas else rng.choice([0, 0, 0.1]),
-            faint_share=rng.uniform(0.15, 0.65) if "domed" in kinds else rng.choice([0, 0, 0, 0.15]),
-            clumped_share=rng.choice([0, 0.2, 0.4]),
+            oblique_share=rng.uniform(0.3, 0.9) if alphas else one_of(rng, [0, 0, 0.1]),
+            faint_share=rng.uniform(0.15, 0.65) if "domed" in kinds else one_of(rng, [0, 0, 0, 0.15]),
+            clumped_share=one_of(rng, [0, 0.2, 0.4]),
             floor=log_uniform(rng, 0.015, 0.12) if alphas else rng.uniform(0.02, 0.5),
             core=rng.uniform(0.9, 1.8),
             rim=rng.uniform(0.1, 0.42),
             power=log_uniform(rng, 3, 40),
             halo=rng.uniform(0.02, 0.2) if "bowl" in kinds else rng.uniform(0.05, 0.8),
             halo_width_px=radius_px * rng.uniform(0.1, 0.8) if "bowl" in kinds else rng.uniform(1, 4.5),
-            side_light=rng.uniform(0, 0.55) if "domed" in kinds else rng.choice([0, 0, 0.1]),
+            side_light=rng.uniform(0, 0.55) if "domed" in kinds else one_of(rng, [0, 0, 0.1]),
             side_light_angle=rng.uniform(0, math.tau),
             overlap=str(rng.choice(["deepest", "deepest", "darkest", "latest"])),
             halo_offset=rng.uniform(0, 0.6) if "bowl" in kinds else rng.uniform(0.3, 2),
             shading_power=rng.uniform(0, 2.5),
             shoulder=rng.uniform(0, 0.13 if "bowl" in kinds else 0.08) if rounded_off else 0,
             least_strength=rng.uniform(0.08, 0.5) if uneven else 1,
-            small_share=rng.choice([0, 0.08, 0.25]) * (radius_px > 10),
+            small_share=one_of(rng, [0, 0.08, 0.25]) * (radius_px > 10),
             reliefs=reliefs,
             lean=rng.uniform(0.4, 2.2),
             stray_light=log_uniform(rng, 0.02, 0.5),

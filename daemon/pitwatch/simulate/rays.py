@@ -14,7 +14,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pitwatch.records import Floats, Points
-from pitwatch.simulate.canvas import blur, log_uniform
+from pitwatch.simulate.canvas import blur, log_uniform, one_of
 
 _REFRACTIVE_INDEX = 1.5
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
@@ -37,7 +37,7 @@ class Relief:
         return cls(
             wall_deg=rng.uniform(38, 72) if rng.random() < 0.7 else rng.uniform(18, 38),
             bottom=log_uniform(rng, 0.15, 1) if cone else log_uniform(rng, 1.05, 4),
-            lip_deg=rng.choice([0, rng.uniform(0, 4), rng.uniform(4, 12)]),
+            lip_deg=one_of(rng, [0, rng.uniform(0, 4), rng.uniform(4, 12)]),
             lip_reach=rng.uniform(0.08, 0.25),
         )
 

@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from pitwatch.records import Floats, Image, Verdict
 from pitwatch.simulate import Field, Focus, Population, Surface, draw_on, log_uniform, microscope_for, photograph
+from pitwatch.simulate.canvas import one_of
 from pitwatch.vision.classifier import CLASSES, thumbnail
 from pitwatch.vision.sampling import halve
 
@@ -38,7 +39,7 @@ def classifier_example(seed: tuple[int, ...]) -> tuple[Image, Floats]:
     rng = np.random.default_rng(seed)
     label = str(rng.choice(CLASSES, p=_SHARES))
     # A large frame is drawn on fewer pixels, which the thumbnail hardly shows.
-    frame_width = rng.choice([2048, 640, log_uniform(rng, 560, 2600)], p=[0.25, 0.15, 0.6])
+    frame_width = one_of(rng, [2048, 640, log_uniform(rng, 560, 2600)], p=[0.25, 0.15, 0.6])
     width = int(min(frame_width, rng.choice([512, 512, 512, 512, 1024])))
     height = int(width * rng.choice([0.75, 0.75, 0.75, 0.56, 0.67, 1]))
     surface = Surface.random(rng)
@@ -51,7 +52,7 @@ def classifier_example(seed: tuple[int, ...]) -> tuple[Image, Floats]:
 
     obstacle = None if label in ("clear", Verdict.UNEXPLAINED) else Verdict(label)
     steps = rng.normal(0, 1 if label == Verdict.CROWDED else rng.choice([1, 5]))
-    focus = Focus(steps, 0, rng.choice([0, rng.uniform(10, 90)], p=[0.9, 0.1]), rng.random() * 7)
+    focus = Focus(steps, 0, one_of(rng, [0, rng.uniform(10, 90)], p=[0.9, 0.1]), rng.random() * 7)
     image = photograph(Field(replace(surface, population=population), obstacle=obstacle), microscope, focus, rng).image
     while rng.random() < 0.15:
         image, _ = draw_on(image, rng, microscope.scale)

@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from pitwatch.records import Floats, Image
 from pitwatch.simulate import Field, Focus, Microscope, Population, Surface, draw_on, log_uniform, photograph
+from pitwatch.simulate.canvas import one_of
 from pitwatch.training.scenes import random_setup
 from pitwatch.vision.gauge import patches_at, strongest_edges, width_output
 from pitwatch.vision.prepared import Prepared
@@ -25,7 +26,7 @@ def gauge_examples(seed: tuple[int, ...], without: str | None = None) -> tuple[I
     if rng.random() < 0.15:  # a sparse frame, where the strongest edges are those of dirt
         population = replace(population, cover=0)
     elif rng.random() < 0.04:  # pits too small or too large to be sought still show their focus
-        radius = rng.choice([rng.uniform(1, 3), rng.uniform(60, 140)])
+        radius = one_of(rng, [rng.uniform(1, 3), rng.uniform(60, 140)])
         population = replace(population, radius_px=radius, smallest_px=1, largest_px=150, spread=0.1, halo_width_px=2)
         population = population.with_count(60 if radius < 3 else 1.5, _FRAME_PX**2)
     elif rng.random() < 0.12 and without != "bowl":
@@ -33,7 +34,7 @@ def gauge_examples(seed: tuple[int, ...], without: str | None = None) -> tuple[I
         microscope = replace(microscope, level=min(microscope.level, 200))
     moving = rng.random() < 0.1
     steps = rng.normal(0, 0.8) if moving or rng.random() < 0.4 else rng.choice([-1, 1]) * rng.uniform(1, 3) ** 2
-    focus = Focus(steps, 0, log_uniform(rng, 10, 90) * moving, rng.choice([0, math.pi / 2, rng.uniform(0, math.pi)]))
+    focus = Focus(steps, 0, log_uniform(rng, 10, 90) * moving, one_of(rng, [0, math.pi / 2, rng.uniform(0, math.pi)]))
     return _examples(replace(surface, population=population, dirt=surface.dirt * 4), microscope, focus, rng)
 
 

@@ -35,7 +35,7 @@ def variants(frame: Image, verdict: Verdict, count: int, rng: Generator) -> list
     pairs = [(thumbnail(frame), one_hot(label))]
     pairs += [(_retaken(small, verdict, rng), one_hot(label)) for _ in range(count - 1)]
     for _ in range(count if label == "clear" else 0):
-        obstacle = Verdict(rng.choice([Verdict.MARK, Verdict.DARK, Verdict.CROWDED], p=[0.55, 0.3, 0.15]))
+        obstacle = [Verdict.MARK, Verdict.DARK, Verdict.CROWDED][rng.choice(3, p=[0.55, 0.3, 0.15])]
         spoiled = small * _transmission(obstacle, small.shape, shrink, rng)
         if np.abs(spoiled - small).sum() > _LEAST_SPOILED[obstacle] * small.sum():
             pairs.append((_retaken(spoiled, obstacle, rng), one_hot(obstacle)))

@@ -50,6 +50,6 @@ def sharp_regions(survey: Survey, limit_px: float, width: int, height: int) -> M
     nearest = np.argpartition(distances, jury - 1)[:, :jury]
     local = np.median(survey.widths_px[nearest], 1).reshape(FOCUS_GRID)
     if survey.width_px(TYPICAL_SHARE) <= limit_px:
-        return np.asarray(local <= max(limit_px, _TILTED * local.min()))
+        return np.asarray(local <= max(limit_px, _TILTED * float(local.min())))
     sharp = local <= limit_px
     return np.asarray(sharp & (local.min() < _CLEARLY * limit_px and sharp.mean() >= _LEAST_SHARP_SHARE))
