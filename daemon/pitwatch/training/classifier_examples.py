@@ -40,7 +40,7 @@ def classifier_example(seed: tuple[int, ...]) -> tuple[Image, Floats]:
     label = str(rng.choice(CLASSES, p=_SHARES))
     # A large frame is drawn on fewer pixels, which the thumbnail hardly shows.
     frame_width = one_of(rng, [2048, 640, log_uniform(rng, 560, 2600)], p=[0.25, 0.15, 0.6])
-    width = int(min(frame_width, rng.choice([512, 512, 512, 512, 1024])))
+    width = int(min(frame_width, one_of(rng, [512, 512, 512, 512, 1024])))
     height = int(width * rng.choice([0.75, 0.75, 0.75, 0.56, 0.67, 1]))
     surface = Surface.random(rng)
     population = _arranged(surface.population, label, frame_width, frame_width * height / width, rng)
