@@ -1,6 +1,6 @@
 """A simulated microscope that knows the exact truth about what it draws."""
 
-from pitwatch.simulate.canvas import log_uniform
+from pitwatch.simulate.canvas import log_uniform, one_of
 from pitwatch.simulate.chip import Chip, Mix, Shot
 from pitwatch.simulate.field import Field, Photo, Surface, photograph
 from pitwatch.simulate.files import TRUTH_FILE, random_chip, save_frame, truth_of, write_chip
@@ -28,6 +28,7 @@ __all__ = [
     "draw_on",
     "log_uniform",
     "microscope_for",
+    "one_of",
     "photograph",
     "random_chip",
     "save_frame",

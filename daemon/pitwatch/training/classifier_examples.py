@@ -8,8 +8,17 @@ import numpy as np
 from numpy.random import Generator
 
 from pitwatch.records import Floats, Image, Verdict
-from pitwatch.simulate import Field, Focus, Population, Surface, draw_on, log_uniform, microscope_for, photograph
-from pitwatch.simulate.canvas import one_of
+from pitwatch.simulate import (
+    Field,
+    Focus,
+    Population,
+    Surface,
+    draw_on,
+    log_uniform,
+    microscope_for,
+    one_of,
+    photograph,
+)
 from pitwatch.vision.classifier import CLASSES, thumbnail
 from pitwatch.vision.sampling import halve
 

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pitwatch.records import Floats, Image
-from pitwatch.simulate import Field, Focus, Microscope, Population, Surface, draw_on, log_uniform, photograph
-from pitwatch.simulate.canvas import one_of
+from pitwatch.simulate import Field, Focus, Microscope, Population, Surface, draw_on, log_uniform, one_of, photograph
 from pitwatch.training.scenes import random_setup
 from pitwatch.vision.gauge import patches_at, strongest_edges, width_output
 from pitwatch.vision.prepared import Prepared
